@@ -1,0 +1,64 @@
+# SPDX-License-Identifier: MIT
+
+project(
+  'agxc',
+  ['c', 'cpp'],
+  version : '0.1.0',
+  license : 'MIT',
+  meson_version : '>= 1.4',
+  default_options : ['c_std=gnu11', 'cpp_std=c++17', 'b_ndebug=if-release'],
+)
+
+fs = import('fs')
+
+# Only NIR, the SPIR-V reader and util are built.
+mesa = subproject(
+  'mesa',
+  default_options : [
+    'gallium-drivers=', 'vulkan-drivers=', 'platforms=', 'video-codecs=',
+    'opengl=false', 'gles1=disabled', 'gles2=disabled', 'egl=disabled',
+    'glx=disabled', 'gbm=disabled', 'llvm=disabled', 'spirv-tools=disabled',
+    'expat=disabled', 'xmlconfig=disabled', 'zstd=disabled', 'zlib=disabled',
+    'shader-cache=disabled', 'valgrind=disabled', 'libunwind=disabled',
+    'lmsensors=disabled', 'display-info=disabled', 'werror=false',
+  ],
+)
+
+# These keep Mesa's names, so that src/isa, src/compiler and src/driver build
+# inside Mesa's own tree too.
+idep_nir = mesa.get_variable('idep_nir')
+idep_vtn = mesa.get_variable('idep_vtn')
+idep_mesautil = mesa.get_variable('idep_mesautil')
+inc_include = mesa.get_variable('inc_include')
+inc_src = mesa.get_variable('inc_src')
+prog_python = mesa.get_variable('prog_python')
+dir_compiler_nir = mesa.get_variable('dir_compiler_nir')
+nir_algebraic_depends = mesa.get_variable('nir_algebraic_depends')
+
+dir_mesa = fs.parent(fs.parent(fs.parent(dir_compiler_nir)))
+
+add_project_arguments(mesa.get_variable('pre_args'), language : ['c', 'cpp'])
+add_project_arguments(
+  '-Wvla', '-Wmissing-prototypes',
+  language : 'c',
+)
+
+# What every part needs: our headers, by their path from src, and Mesa's.
+idep_agxc_base = declare_dependency(
+  include_directories : [
+    include_directories('include', 'src'), inc_include, inc_src,
+  ],
+  dependencies : idep_mesautil,
+)
+
+subdir('src/support')
+subdir('src/isa')
+subdir('src/compiler')
+subdir('src/sim')
+subdir('src/builtins')
+subdir('src/frontend')
+subdir('src/check')
+subdir('src/driver')
+subdir('src/tools')
+subdir('tests')
+subdir('bench')

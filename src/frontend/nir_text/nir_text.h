@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Reads back what nir_print_shader writes. The caller holds a reference to
+ * the GLSL type cache, as for any nir_shader.
+ */
+
+#pragma once
+
+#include "agxc/error.h"
+#include "compiler/nir/nir.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The limits that docs/nir-text.md states */
+#define AGXC_NIR_TEXT_MAX_DUMP_BYTES (32u << 20)
+#define AGXC_NIR_TEXT_MAX_LINE_BYTES (4u << 20)
+#define AGXC_NIR_TEXT_MAX_INSTRS     250000
+#define AGXC_NIR_TEXT_MAX_BLOCKS     20000
+#define AGXC_NIR_TEXT_MAX_DECLS      20000
+#define AGXC_NIR_TEXT_MAX_NESTING    256
+
+/* One shader within a text. It points into that text. */
+struct agxc_nir_dump {
+   /* From its "shader:" line to the next dump's, or the end */
+   const char *text;
+   size_t size;
+
+   /* The first line's number in the whole text, from 1 */
+   unsigned line;
+
+   /* What stands before "shader:", such as a log's tag, in bytes */
+   unsigned margin;
+
+   mesa_shader_stage stage;
+
+   /* NULL if the shader has none */
+   const char *name;
+};
+
+struct agxc_nir_text_options {
+   /* Starts each message, as in "FILE:3:14: error: ..." */
+   const char *file_name;
+
+   const nir_shader_compiler_options *nir_options;
+
+   /* FIELD=VALUE for what the text drops: the commands' --supply */
+   const char *const *supplied;
+   unsigned supplied_count;
+
+   /* The bytes that the header's "constants:" line counts, or NULL: the
+    * commands' --constants
+    */
+   const void *constant_data;
+   size_t constant_data_size;
+
+   /* If set, gets a line for each thing that had to be assumed */
+   void (*warn)(const char *message, void *data);
+   void *warn_data;
+};
+
+/* Finds the dumps in a log, a bug report or a plain dump, and returns how many
+ * there are: 0 means that this is not NIR text. The array belongs to mem_ctx.
+ */
+unsigned agxc_find_nir_dumps(void *mem_ctx, const char *text, size_t size,
+                             struct agxc_nir_dump **dumps);
+
+/* Picks a dump by its index from 0, by its name, or as "last": the commands'
+ * --shader. A NULL choice picks the only one. The error lists the dumps.
+ */
+const struct agxc_nir_dump *
+agxc_choose_nir_dump(const struct agxc_nir_dump *dumps, unsigned count,
+                     const char *choice, const char *file_name,
+                     struct agxc_error *error);
+
+/* Returns a valid shader that belongs to mem_ctx, or NULL. The error has the
+ * file, line, column and cause, then the line itself and a caret.
+ */
+nir_shader *agxc_parse_nir_dump(void *mem_ctx, const struct agxc_nir_dump *dump,
+                                const struct agxc_nir_text_options *options,
+                                struct agxc_error *error);
+
+/* Mesa's validator in every build type, as an error rather than an abort.
+ * `culprit` may be NULL; otherwise it gets the nir_instr or nir_variable at
+ * fault, or NULL. After a failure the shader is fit only to be freed.
+ */
+bool agxc_validate_nir(nir_shader *nir, const void **culprit,
+                       struct agxc_error *error);
+
+#ifdef __cplusplus
+}
+#endif

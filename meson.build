@@ -39,9 +39,29 @@ dir_mesa = fs.parent(fs.parent(fs.parent(dir_compiler_nir)))
 
 add_project_arguments(mesa.get_variable('pre_args'), language : ['c', 'cpp'])
 add_project_arguments(
+  '-DAGXC_VERSION="@0@"'.format(meson.project_version()),
+  language : ['c', 'cpp'],
+)
+add_project_arguments(
   '-Wvla', '-Wmissing-prototypes',
   language : 'c',
 )
+
+# Code is generated as it is inside Mesa, for us and for the peer in bench.
+foreach flag : mesa.get_variable('c_args') + mesa.get_variable('c_cpp_args')
+  if not flag.startswith('-W')
+    add_project_arguments(flag, language : 'c')
+  endif
+endforeach
+add_project_link_arguments(
+  mesa.get_variable('ld_args_gc_sections'),
+  language : ['c', 'cpp'],
+)
+
+# Coverage guides the fuzzers through our code, and not through Mesa's.
+if get_option('fuzzers')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language : ['c', 'cpp'])
+endif
 
 # What every part needs: our headers, by their path from src, and Mesa's.
 idep_agxc_base = declare_dependency(
@@ -60,5 +80,5 @@ subdir('src/frontend')
 subdir('src/check')
 subdir('src/driver')
 subdir('src/tools')
-subdir('tests')
 subdir('bench')
+subdir('tests')

@@ -1,1 +1,37 @@
 # SPDX-License-Identifier: MIT
+
+# Links GoogleTest's main. Without GoogleTest, the tests that use it drop out.
+dep_gtest = dependency(
+  'gtest',
+  main : true,
+  required : false,
+  disabler : true,
+  allow_fallback : false,
+)
+
+# Every test runs with these set.
+test_env = environment(
+  {
+    'AGXC_SOURCE': meson.project_source_root(),
+    'AGXC_BUILD': meson.project_build_root(),
+    'AGXC_MESA_SOURCE': dir_mesa,
+    'PYTHONDONTWRITEBYTECODE': '1',
+  },
+)
+
+# The shader corpus and the instruction vectors are too large to commit. Tests
+# that need them skip unless AGXC_SHARED names their folder.
+dir_shared = fs.parent(meson.project_source_root()) / 'shared'
+if fs.is_dir(dir_shared / 'corpus')
+  test_env.set('AGXC_SHARED', dir_shared)
+endif
+
+# `meson test --suite long` runs the slow ones.
+add_test_setup(
+  'default',
+  is_default : true,
+  env : test_env,
+  exclude_suites : ['long'],
+  timeout_multiplier : 10,
+)
+

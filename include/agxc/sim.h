@@ -369,8 +369,9 @@ struct agxc_sim_launch {
    /* Added to every workgroup's position */
    uint32_t first_workgroup[3];
 
-   /* Threadgroup memory */
+   /* Threadgroup memory, and what it holds at first (NULL: junk) */
    unsigned shared_bytes;
+   const void *shared;
 
    /* The values of the first `uniform_halves` uniforms */
    const void *uniforms;
@@ -439,7 +440,7 @@ struct agxc_sim_result {
    /* Instructions run, each counted once for a SIMD group */
    uint64_t steps;
 
-   /* Modelled cycles that a fully loaded core spends on the launch's SIMD
+   /* Modelled cycles that a fully loaded scheduler spends on the launch's SIMD
     * groups, and apart from them the preamble's, which runs once.
     */
    double cycles, preamble_cycles;

@@ -1,1 +1,14 @@
 # SPDX-License-Identifier: MIT
+
+# Files, keys and serialized NIR. These need nothing of the compiler.
+idep_agxc_readers = declare_dependency(
+  link_with : static_library(
+    'agxc_readers',
+    files('file.c', 'key.c', 'serialized.c'),
+    dependencies : [idep_agxc_support, idep_nir],
+    gnu_symbol_visibility : 'hidden',
+  ),
+  dependencies : [idep_agxc_support, idep_nir],
+)
+
+idep_agxc_frontend = idep_agxc_readers

@@ -1,0 +1,125 @@
+/* SPDX-License-Identifier: MIT */
+
+#include "frontend/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "support/fail.h"
+#include "util/ralloc.h"
+
+static bool
+fail_system(struct agxc_error *error, const char *path)
+{
+   return agxc_fail(error, "%s: %s", path, strerror(errno));
+}
+
+static bool
+read_stream(void *mem_ctx, FILE *file, const char *path, size_t limit,
+            struct agxc_bytes *out, struct agxc_error *error)
+{
+   struct stat status;
+   if (fstat(fileno(file), &status))
+      return fail_system(error, path);
+
+   /* A pipe has no size, so its buffer doubles until a read falls short. */
+   size_t capacity = S_ISREG(status.st_mode) ? status.st_size : 0;
+   size_t size = 0;
+   char *data = NULL;
+
+   while (capacity <= limit) {
+      data = reralloc_size(mem_ctx, data, capacity + 1);
+      if (!data)
+         return agxc_fail(error, "%s: out of memory", path);
+
+      size += fread(data + size, 1, capacity + 1 - size, file);
+      if (ferror(file))
+         return fail_system(error, path);
+
+      if (size <= capacity) {
+         data[size] = '\0';
+         *out = (struct agxc_bytes){data, size};
+         return true;
+      }
+
+      capacity = MAX2(size, MIN2(size * 2, limit));
+   }
+
+   ralloc_free(data);
+   return agxc_fail(error, "%s: larger than the limit of %zu KiB", path,
+                    limit / 1024);
+}
+
+bool
+agxc_read_file(void *mem_ctx, const char *path, size_t limit,
+               struct agxc_bytes *out, struct agxc_error *error)
+{
+   if (!strcmp(path, "-"))
+      return read_stream(mem_ctx, stdin, "<stdin>", limit, out, error);
+
+   FILE *file = fopen(path, "rb");
+   if (!file)
+      return fail_system(error, path);
+
+   bool ok = read_stream(mem_ctx, file, path, limit, out, error);
+   fclose(file);
+   return ok;
+}
+
+static bool
+write_and_close(FILE *file, const void *data, size_t size)
+{
+   if (!file)
+      return false;
+
+   bool written = fwrite(data, 1, size, file) == size;
+   return !fclose(file) && written;
+}
+
+bool
+agxc_write_file(const char *path, const void *data, size_t size,
+                struct agxc_error *error)
+{
+   if (!strcmp(path, "-")) {
+      return (fwrite(data, 1, size, stdout) == size && !fflush(stdout)) ||
+             fail_system(error, "<stdout>");
+   }
+
+   struct stat status;
+   if (!stat(path, &status) && !S_ISREG(status.st_mode)) {
+      return write_and_close(fopen(path, "wb"), data, size) ||
+             fail_system(error, path);
+   }
+
+   /* Renaming over a symbolic link would replace the link, not its file. */
+   char *resolved = realpath(path, NULL);
+   const char *target = resolved ? resolved : path;
+   char *temporary = ralloc_asprintf(NULL, "%s.%d.tmp", target, (int)getpid());
+
+   bool ok = write_and_close(fopen(temporary, "wbx"), data, size) &&
+             !rename(temporary, target);
+   if (!ok) {
+      fail_system(error, path);
+      unlink(temporary);
+   }
+
+   ralloc_free(temporary);
+   free(resolved);
+   return ok;
+}
+
+char *
+agxc_with_extension(void *mem_ctx, const char *path, const char *extension)
+{
+   const char *dot = strrchr(path, '.');
+   bool has_extension =
+      dot && dot > path && dot[-1] != '/' && !strchr(dot, '/');
+   int stem = has_extension ? (int)(dot - path) : (int)strlen(path);
+
+   return ralloc_asprintf(mem_ctx, "%.*s%s", stem, path, extension);
+}

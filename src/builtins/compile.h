@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: MIT */
+
+#pragma once
+
+#include "kernel/arguments.h"
+
+/* A built-in's NIR, ready for agxc_prepare_kernel. Its arguments are added to
+ * `kernel`. The caller holds a reference to the GLSL type singleton, and frees
+ * the shader with ralloc_free.
+ */
+nir_shader *agxc_build_builtin(const char *name, struct agxc_kernel *kernel,
+                               struct agxc_error *error);

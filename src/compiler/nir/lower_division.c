@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: MIT */
+
+/* The hardware cannot divide, and its reciprocal may be one unit off in the
+ * last place. NIR divides integers with an exact reciprocal, so exact ones are
+ * corrected here.
+ */
+
+#include "compiler/nir/preprocess.h"
+
+#include "compiler/nir/nir_builder.h"
+
+bool
+agxc_nir_lower_integer_division(nir_shader *nir)
+{
+   const nir_lower_idiv_options options = {.allow_fp16 = true};
+
+   /* There is no 8-bit multiply, so constant divisors use 16 bits. */
+   bool progress = nir_opt_idiv_const(nir, 16);
+   progress |= nir_lower_idiv(nir, &options);
+   return progress;
+}
+
+static bool
+correct_reciprocal(nir_builder *b, nir_alu_instr *alu, UNUSED void *data)
+{
+   if (alu->op != nir_op_frcp || alu->def.bit_size != 32 ||
+       !nir_alu_instr_is_exact(alu))
+      return false;
+
+   b->cursor = nir_before_instr(&alu->instr);
+
+   /* The estimate is not exact, so a second run leaves it alone. */
+   b->fp_math_ctrl = nir_fp_preserve_sz_inf_nan;
+   nir_def *divisor = nir_ssa_for_alu_src(b, alu, 0);
+   nir_def *estimate = nir_frcp(b, divisor);
+
+   /* One Newton step. The residual is meaningful only if it stays fused. */
+   b->fp_math_ctrl = nir_fp_no_fast_math;
+   nir_def *residual =
+      nir_ffma(b, nir_fneg(b, divisor), estimate, nir_imm_float(b, 1.0f));
+   nir_def *corrected = nir_ffma(b, residual, estimate, estimate);
+
+   /* For zero and infinity the step gives NaN, and the estimate is right. */
+   nir_def *usable = nir_feq(b, corrected, corrected);
+   nir_def_replace(&alu->def, nir_bcsel(b, usable, corrected, estimate));
+   return true;
+}
+
+bool
+agxc_nir_lower_exact_reciprocals(nir_shader *nir)
+{
+   return nir_shader_alu_pass(nir, correct_reciprocal,
+                              nir_metadata_control_flow, NULL);
+}

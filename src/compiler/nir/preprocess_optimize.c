@@ -1,0 +1,130 @@
+/* SPDX-License-Identifier: MIT */
+
+/* The optimisation loop of agxc_preprocess_nir. A step that changes the shader
+ * wakes the steps that could gain from that change, and the loop ends when all
+ * are asleep.
+ *
+ * Algebraic rewriting costs more than the other steps together. It does not
+ * wake itself, nor is it woken by the tidying that follows it: the back end
+ * rewrites again after the driver's lowering, and takes what little is left.
+ */
+
+#include "compiler/nir/preprocess.h"
+
+/* In the order they run */
+enum step {
+   PROMOTE_VARIABLES,
+   PROPAGATE_COPIES,
+   FOLD_CONSTANTS,
+   REMOVE_DEAD_BRANCHES,
+   REMOVE_PHIS,
+   REMOVE_DEAD_CODE,
+   MERGE_DUPLICATES,
+   FLATTEN_BRANCHES,
+   NARROW_PHIS,
+   FOLD_UNDEFS,
+   REWRITE,
+   UNROLL,
+   STEP_COUNT,
+};
+
+#define WAKE(step) BITFIELD_BIT(step)
+#define WAKE_ALL   BITFIELD_MASK(STEP_COUNT)
+
+/* The steps that gain when a value turns out constant, or equal to another */
+#define WAKE_CONTROL_FLOW                                                      \
+   (WAKE(REMOVE_DEAD_BRANCHES) | WAKE(REMOVE_PHIS) | WAKE(FLATTEN_BRANCHES) |  \
+    WAKE(UNROLL))
+
+#define HOLDS_CONTROL_FLOW (AGXC_HOLDS_BRANCH | AGXC_HOLDS_LOOP)
+
+static bool
+promote_variables(nir_shader *nir)
+{
+   if (!nir_lower_vars_to_ssa(nir))
+      return false;
+
+   nir_lower_all_phis_to_scalar(nir);
+   return true;
+}
+
+static bool
+flatten_branches(nir_shader *nir)
+{
+   const nir_opt_peephole_select_options options = {
+      .limit = 64,
+      .expensive_alu_ok = true,
+   };
+
+   return nir_opt_peephole_select(nir, &options);
+}
+
+static const struct {
+   bool (*run)(nir_shader *nir);
+
+   /* It runs only if the shader holds one of these. 0 is always. */
+   unsigned needs;
+
+   unsigned wakes;
+} steps[STEP_COUNT] = {
+   [PROMOTE_VARIABLES] = {promote_variables, AGXC_HOLDS_TEMPORARY,
+                          WAKE_ALL & ~WAKE(PROMOTE_VARIABLES)},
+   [PROPAGATE_COPIES] = {nir_opt_copy_prop, 0,
+                         WAKE(REMOVE_DEAD_CODE) | WAKE(MERGE_DUPLICATES)},
+   [FOLD_CONSTANTS] = {nir_opt_constant_folding, 0,
+                       WAKE_CONTROL_FLOW | WAKE(PROMOTE_VARIABLES) |
+                          WAKE(REMOVE_DEAD_CODE) | WAKE(MERGE_DUPLICATES) |
+                          WAKE(REWRITE)},
+   [REMOVE_DEAD_BRANCHES] = {nir_opt_dead_cf, HOLDS_CONTROL_FLOW, WAKE_ALL},
+   [REMOVE_PHIS] = {nir_opt_remove_phis, AGXC_HOLDS_PHI, WAKE_ALL},
+   [REMOVE_DEAD_CODE] = {nir_opt_dce, 0,
+                         WAKE(REMOVE_DEAD_BRANCHES) | WAKE(FLATTEN_BRANCHES)},
+   [MERGE_DUPLICATES] = {nir_opt_cse, 0, WAKE(REMOVE_PHIS)},
+   [FLATTEN_BRANCHES] = {flatten_branches, AGXC_HOLDS_BRANCH, WAKE_ALL},
+   [NARROW_PHIS] = {nir_opt_phi_precision, AGXC_HOLDS_PHI, WAKE_ALL},
+   [FOLD_UNDEFS] = {nir_opt_undef, AGXC_HOLDS_UNDEF, WAKE_ALL},
+   [REWRITE] = {nir_opt_algebraic, 0,
+                WAKE_ALL & ~WAKE(REWRITE) & ~WAKE(PROMOTE_VARIABLES)},
+   [UNROLL] = {nir_opt_loop_unroll, AGXC_HOLDS_LOOP, WAKE_ALL},
+};
+
+/* The last two steps are dear, and unrolling judges a loop by its size, so they
+ * wait until the cheap ones have nothing left to do.
+ */
+static unsigned
+next_round(unsigned awake)
+{
+   unsigned cheap = awake & BITFIELD_MASK(REWRITE);
+
+   return cheap ? cheap : BITFIELD_BIT(ffs((int)awake) - 1);
+}
+
+unsigned
+agxc_preprocess_optimize(nir_shader *nir)
+{
+   unsigned awake = WAKE_ALL;
+   unsigned holds = agxc_preprocess_survey(nir);
+
+   while (awake) {
+      bool changed = false;
+
+      u_foreach_bit(i, next_round(awake)) {
+         bool progress = false;
+
+         awake &= ~WAKE(i);
+         if (!steps[i].needs || (holds & steps[i].needs))
+            NIR_PASS(progress, nir, steps[i].run);
+
+         if (progress)
+            awake |= steps[i].wakes;
+
+         /* Only the steps that wake this one make phis or undefs. */
+         changed |= progress && (steps[i].wakes & WAKE(FOLD_UNDEFS));
+      }
+
+      if (changed)
+         holds = agxc_preprocess_survey(nir);
+   }
+
+   return holds;
+}

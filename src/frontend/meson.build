@@ -4,7 +4,7 @@
 idep_agxc_readers = declare_dependency(
   link_with : static_library(
     'agxc_readers',
-    files('file.c', 'key.c', 'serialized.c'),
+    files('dump.c', 'file.c', 'key.c', 'serialized.c'),
     dependencies : [idep_agxc_support, idep_nir],
     gnu_symbol_visibility : 'hidden',
   ),

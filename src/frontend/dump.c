@@ -1,0 +1,209 @@
+/* SPDX-License-Identifier: MIT */
+
+#include "frontend/dump.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "compiler/nir/nir_serialize.h"
+#include "frontend/file.h"
+#include "frontend/key.h"
+#include "support/fail.h"
+#include "util/memstream.h"
+#include "util/mesa-blake3.h"
+
+#define MAGIC          "AGXCDUMP"
+#define MAGIC_SIZE     (sizeof(MAGIC) - 1)
+#define FORMAT_VERSION 1
+
+struct header {
+   char magic[MAGIC_SIZE];
+   uint32_t format;
+   char mesa[32];
+   blake3_hash checksum;
+};
+
+bool
+agxc_is_dump(const void *data, size_t size)
+{
+   return size >= MAGIC_SIZE && !memcmp(data, MAGIC, MAGIC_SIZE);
+}
+
+static bool
+check_mesa_version(const struct header *header, struct agxc_error *error)
+{
+   int length = (int)strnlen(header->mesa, sizeof(header->mesa));
+
+   if (!strncmp(header->mesa, PACKAGE_VERSION, sizeof(header->mesa)))
+      return true;
+
+   for (int i = 0; i < length; ++i) {
+      if (!isgraph((unsigned char)header->mesa[i])) {
+         return agxc_fail(error, "byte %zu: the dump's Mesa version is corrupt",
+                          offsetof(struct header, mesa) + i);
+      }
+   }
+
+   return agxc_fail(error,
+                    "the dump is from Mesa %.*s, and this build reads only "
+                    "those from Mesa " PACKAGE_VERSION,
+                    length, header->mesa);
+}
+
+static bool
+check_header(struct blob_reader *reader, struct agxc_error *error)
+{
+   struct header header;
+   blake3_hash checksum;
+
+   blob_copy_bytes(reader, &header, sizeof(header));
+   if (reader->overrun) {
+      return agxc_fail(error, "byte %td: the dump ends inside its header",
+                       reader->end - reader->data);
+   }
+
+   if (util_le32_to_cpu(header.format) != FORMAT_VERSION) {
+      return agxc_fail(error,
+                       "the dump has format version %u, and this build reads "
+                       "only version %u",
+                       util_le32_to_cpu(header.format), FORMAT_VERSION);
+   }
+
+   if (!check_mesa_version(&header, error))
+      return false;
+
+   _mesa_blake3_compute(reader->current, reader->end - reader->current,
+                        checksum);
+   if (memcmp(checksum, header.checksum, sizeof(checksum)) != 0) {
+      return agxc_fail(error, "the dump's checksum does not match; it is "
+                              "truncated, corrupt or was copied as text");
+   }
+
+   return true;
+}
+
+bool
+agxc_open_dump(const void *data, size_t size, struct agx_shader_key *key,
+               struct blob_reader *nir, struct agxc_error *error)
+{
+   struct blob_reader reader;
+
+   if (!agxc_is_dump(data, size))
+      return agxc_fail(error, "byte 0: not a stored dump");
+
+   blob_reader_init(&reader, data, size);
+   if (!check_header(&reader, error))
+      return false;
+
+   const char *text = blob_read_string(&reader);
+   if (!text)
+      return agxc_fail(error, "byte %zu: the dump ends inside its key", size);
+
+   memset(key, 0, sizeof(*key));
+   if (!agxc_read_key(text, strlen(text), key, error))
+      return agxc_fail(error, "in the dump's key: %s", error->message);
+
+   blob_reader_init(nir, reader.current, reader.end - reader.current);
+   return true;
+}
+
+static bool
+write_key(struct blob *blob, const struct agx_shader_key *key)
+{
+   struct u_memstream stream;
+   char *text;
+   size_t size;
+
+   if (!u_memstream_open(&stream, &text, &size))
+      return false;
+
+   agxc_print_key(u_memstream_get(&stream), key);
+   u_memstream_close(&stream);
+
+   bool written = blob_write_string(blob, text);
+   free(text);
+   return written;
+}
+
+/* Serialized NIR is aligned from its own first byte, so it needs its own blob.
+ */
+static bool
+write_shader(struct blob *blob, const nir_shader *nir)
+{
+   struct blob own;
+
+   blob_init(&own);
+   nir_serialize(&own, nir, false);
+
+   bool written =
+      !own.out_of_memory && blob_write_bytes(blob, own.data, own.size);
+   blob_finish(&own);
+   return written;
+}
+
+bool
+agxc_write_dump(struct blob *blob, const nir_shader *nir,
+                const struct agx_shader_key *key)
+{
+   struct header header = {
+      .format = util_cpu_to_le32(FORMAT_VERSION),
+      .mesa = PACKAGE_VERSION,
+   };
+
+   if (blob_reserve_bytes(blob, sizeof(header)) < 0 || !write_key(blob, key) ||
+       !write_shader(blob, nir))
+      return false;
+
+   memcpy(header.magic, MAGIC, MAGIC_SIZE);
+   _mesa_blake3_compute(blob->data + sizeof(header),
+                        blob->size - sizeof(header), header.checksum);
+   return blob_overwrite_bytes(blob, 0, &header, sizeof(header));
+}
+
+static bool
+make_folders(void *mem_ctx, const char *folder, struct agxc_error *error)
+{
+   char *path = ralloc_asprintf(mem_ctx, "%s/", folder);
+
+   for (char *end = strchr(path + 1, '/'); end; end = strchr(end + 1, '/')) {
+      *end = '\0';
+      if (mkdir(path, 0777) != 0 && errno != EEXIST)
+         return agxc_fail(error, "%s: %s", path, strerror(errno));
+      *end = '/';
+   }
+
+   return true;
+}
+
+static char *
+dump_path(void *mem_ctx, const char *folder, const nir_shader *nir,
+          const struct blob *dump)
+{
+   char hash[BLAKE3_HEX_LEN];
+
+   _mesa_blake3_format(hash, dump->data + offsetof(struct header, checksum));
+   return ralloc_asprintf(mem_ctx, "%s/%s-%.16s.nir", folder,
+                          _mesa_shader_stage_to_abbrev(nir->info.stage), hash);
+}
+
+char *
+agxc_store_dump(void *mem_ctx, const char *folder, const nir_shader *nir,
+                const struct agx_shader_key *key, struct agxc_error *error)
+{
+   char *path = NULL;
+   struct blob dump;
+
+   blob_init(&dump);
+
+   if (!agxc_write_dump(&dump, nir, key)) {
+      agxc_fail(error, "%s: out of memory for a dump", folder);
+   } else if (make_folders(mem_ctx, folder, error)) {
+      path = dump_path(mem_ctx, folder, nir, &dump);
+      if (!agxc_write_file(path, dump.data, dump.size, error))
+         path = NULL;
+   }
+
+   blob_finish(&dump);
+   return path;
+}

@@ -103,11 +103,10 @@ lower_division(nir_shader *nir, unsigned holds)
 static void
 move_loads_to_uses(nir_shader *nir, unsigned holds)
 {
-   const nir_move_options movable = nir_move_load_input |
-                                    nir_move_load_frag_coord |
-                                    nir_move_load_ubo | nir_move_load_ssbo |
-                                    nir_move_alu | nir_move_comparisons |
-                                    nir_move_copies | nir_move_const_undef;
+   const nir_move_options movable =
+      nir_move_load_input | nir_move_load_frag_coord | nir_move_load_ubo |
+      nir_move_load_ssbo | nir_move_alu | nir_move_comparisons |
+      nir_move_copies | nir_move_const_undef;
 
    if (holds & (AGXC_HOLDS_BRANCH | AGXC_HOLDS_LOOP))
       NIR_PASS(_, nir, nir_opt_sink, movable);

@@ -21,6 +21,10 @@ mesa = subproject(
     'expat=disabled', 'xmlconfig=disabled', 'zstd=disabled', 'zlib=disabled',
     'shader-cache=disabled', 'valgrind=disabled', 'libunwind=disabled',
     'lmsensors=disabled', 'display-info=disabled', 'werror=false',
+
+    # NIR's headers call its validator unless NDEBUG is set, so both sides must
+    # agree, and Mesa would otherwise keep a default of its own.
+    'b_ndebug=' + get_option('b_ndebug'),
   ],
 )
 

@@ -65,7 +65,8 @@ def alu_src(name: str, low: int, high: int, sizes: tuple[int, ...] = (1, 2),
             mods: tuple[Mod, ...] = (), minifloat: bool = False) -> Operand:
     """A register, uniform or immediate, told apart by the bits after `low`.
 
-    Instructions with only 16-bit sources have no size bit.
+    Instructions with only 16-bit sources have no size bit. Those with no
+    64-bit ones read a 64-bit register as its low word.
     """
     where = split(low, high)
     hint = bits(f'{low + 6}:{low + 7}')
@@ -73,8 +74,10 @@ def alu_src(name: str, low: int, high: int, sizes: tuple[int, ...] = (1, 2),
     forms = [imm(where, at(f'{low + 6}:{low + 7} {kind}', 0), mods=mods,
                  minifloat=minifloat, evidence=HW)]
     for size in sizes:
-        forms.append(reg(size, where, at(kind, {1: 0, 2: 2, 4: 3}[size]),
-                         hint=hint, mods=mods, evidence=HW))
+        tag = at(kind, {1: 0, 2: 2, 4: 3}[size])
+        if size == 2 and 4 not in sizes:
+            tag = at(f'{low + 9}', 1)
+        forms.append(reg(size, where, tag, hint=hint, mods=mods, evidence=HW))
         if size < 4:
             tag = at(kind, 1) | at(f'{low + 7}', size - 1)
             forms.append(uniform(size, f'{where} {low + 6}', tag, mods=mods))

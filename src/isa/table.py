@@ -148,7 +148,7 @@ for name, code, sources, sizes, evidence in [
         ('hmul', 0x16, 'a b', (1,), DRV), ('hfma', 0x36, 'a b c', (1,), HW)]:
     size = 2 + 2 * len(sources.split())
     op(name, at('0:5', code), Length(size - 2, size),
-       o.alu_dest(8 * size - 4, sizes),
+       o.alu_dest(8 * size - 4, NARROW if name == 'hfma' else sizes),
        o.float_srcs(sources, 8 * size - 6, sizes), [SATURATE], timing=SIMPLE,
        evidence=evidence, flags='commutative')
 
@@ -174,12 +174,9 @@ for name, code in dict(dfdx=4, dfdy=6).items():
 ARMS = [o.select_arm('if_true', 40, 70), o.select_arm('if_false', 52, 68)]
 NEST = [number('cmp.nest', '11:12', always=True), unused('cmp.cache', '7')]
 
-# The driver compares for equality only as unsigned.
-ICONDS = 'ueq ult ugt slt sgt'
-
 op('icmpsel', at('0:6', 0x12), Length(8, 10), o.alu_dest(76),
-   o.alu_srcs('a b', 74) + ARMS, [choice('cmp.cond', '61:63', p.ICOND, ICONDS)],
-   timing=SELECT)
+   o.alu_srcs('a b', 74) + ARMS, [choice('cmp.cond', '61:63', p.ICOND)],
+   timing=SELECT, evidence=HW)
 
 op('fcmpsel', at('0:6', 0x02), Length(8, 10), o.alu_dest(76),
    o.float_srcs('a b', 74) + ARMS, [choice('cmp.cond', '61:63', p.FCOND)],
@@ -199,13 +196,13 @@ op('pop_exec', at('0:6', 0x52) | at('9:10', 3), 6, fields=NEST, timing=SIMPLE,
    evidence=HW, flags='changes_mask cross_lane')
 
 for scope, code in ('', 1), ('quad_', 0):
-    for name, opcode, enum, proven, srcs in [
-            ('icmp', 0x32, p.ICOND, '', o.alu_srcs('a b', 42)),
-            ('fcmp', 0x22, p.FCOND, '',
+    for name, opcode, enum, srcs in [
+            ('icmp', 0x32, p.ICOND, o.alu_srcs('a b', 42)),
+            ('fcmp', 0x22, p.FCOND,
              o.float_srcs('a b', 42, mod_evidence=DOC))]:
         op(f'{name}_{scope}ballot', at('0:6', opcode) | at('48', code), 8,
            o.alu_dest(44), [o.weaken(src, 'UNIFORM', DOC) for src in srcs],
-           [choice('cmp.cond', '61:63', enum, proven),
+           [choice('cmp.cond', '61:63', enum),
             number('cmp.invert', '47')], timing=SHUFFLE, flags='cross_lane',
            evidence=HW if (name, scope) == ('icmp', '') else DRV)
 

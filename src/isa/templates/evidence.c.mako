@@ -27,7 +27,7 @@ weigh_operand_${i}(const struct agxc_isa_instr *I, struct agxc_operand o, struct
       if (o.value > ${form.max_proven})
          limit(v, AGXC_EVIDENCE_DOC, "${c.form_name(form)} above ${form.max_proven}");
 % endif
-% if form.size == 4:
+% if form.size == 4 and form.kind == 'REG':
       if (o.value % 4)
          limit(v, AGXC_EVIDENCE_DOC, "a 64-bit operand in an odd pair");
 % endif

@@ -14,10 +14,11 @@ upstream_settings = {
   'build_by_default': false,
 }
 
-# Declared in "asahi/isa/disasm.h"
+# Declared in "asahi/isa/disasm.h", and wrapped by "upstream/disassemble.h"
 idep_upstream_disasm = declare_dependency(
   link_with : static_library(
     'upstream_disasm',
+    files('disassemble.c'),
     custom_target(
       output : 'agx2_disasm.c',
       command : [
@@ -27,10 +28,11 @@ idep_upstream_disasm = declare_dependency(
       ],
       capture : true,
     ),
-    dependencies : idep_agxc_base,
+    dependencies : [idep_agxc_base, idep_nir],
     kwargs : upstream_settings,
   ),
-  dependencies : idep_agxc_base,
+  include_directories : include_directories('..'),
+  dependencies : [idep_agxc_base, idep_nir],
 )
 
 upstream_sources = []
@@ -66,8 +68,8 @@ idep_upstream = declare_dependency(
   link_with : static_library(
     'upstream',
     upstream_sources,
-    dependencies : [idep_nir, idep_upstream_disasm],
+    dependencies : idep_upstream_disasm,
     kwargs : upstream_settings,
   ),
-  dependencies : [idep_nir, idep_upstream_disasm],
+  dependencies : idep_upstream_disasm,
 )

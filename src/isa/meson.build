@@ -26,7 +26,10 @@ idep_agxc_isa = declare_dependency(
   sources : agxc_isa_headers,
   link_with : static_library(
     'agxc_isa',
-    files('encoding.c', 'misfit.c', 'parse.c', 'print.c'),
+    files(
+      'assemble.c', 'disassemble.c', 'encoding.c', 'misfit.c', 'parse.c',
+      'print.c',
+    ),
     agxc_isa_generated,
     dependencies : idep_agxc_support,
     gnu_symbol_visibility : 'hidden',

@@ -35,3 +35,4 @@ add_test_setup(
   timeout_multiplier : 10,
 )
 
+subdir('nir_text')

@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: MIT
 
+subdir('nir_text')
+
 # Files, keys and serialized NIR. These need nothing of the compiler.
 idep_agxc_readers = declare_dependency(
   link_with : static_library(

@@ -14,12 +14,14 @@ extern "C" {
 #endif
 
 /* The limits that docs/nir-text.md states */
-#define AGXC_NIR_TEXT_MAX_DUMP_BYTES (32u << 20)
-#define AGXC_NIR_TEXT_MAX_LINE_BYTES (4u << 20)
-#define AGXC_NIR_TEXT_MAX_INSTRS     250000
-#define AGXC_NIR_TEXT_MAX_BLOCKS     20000
-#define AGXC_NIR_TEXT_MAX_DECLS      20000
-#define AGXC_NIR_TEXT_MAX_NESTING    256
+#define AGXC_NIR_TEXT_MAX_BYTES     (48u << 20)
+#define AGXC_NIR_TEXT_MAX_LINES     500000
+#define AGXC_NIR_TEXT_MAX_BLOCKS    20000
+#define AGXC_NIR_TEXT_MAX_DECLS     20000
+#define AGXC_NIR_TEXT_MAX_CONSTANTS 500000
+#define AGXC_NIR_TEXT_MAX_NESTING   256
+#define AGXC_NIR_TEXT_MAX_NAME      1024
+#define AGXC_NIR_TEXT_MAX_DUMPS     100000
 
 /* One shader within a text. It points into that text. */
 struct agxc_nir_dump {
@@ -37,6 +39,8 @@ struct agxc_nir_dump {
 
    /* NULL if the shader has none */
    const char *name;
+
+   bool past_limit;
 };
 
 struct agxc_nir_text_options {
@@ -62,6 +66,7 @@ struct agxc_nir_text_options {
 
 /* Finds the dumps in a log, a bug report or a plain dump, and returns how many
  * there are: 0 means that this is not NIR text. The array belongs to mem_ctx.
+ * Past the limit, the last dump holds all the rest and fails to parse.
  */
 unsigned agxc_find_nir_dumps(void *mem_ctx, const char *text, size_t size,
                              struct agxc_nir_dump **dumps);

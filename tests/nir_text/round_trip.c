@@ -1,0 +1,140 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Usage: round_trip STEP
+ *
+ * Prints every STEPth shader of the corpus, parses it, and checks that it
+ * prints and compiles as the original does.
+ */
+
+#include <glob.h>
+
+#include "agxc/nir.h"
+#include "frontend/nir_text/nir_text.h"
+#include "frontend/serialized.h"
+#include "support/fail.h"
+
+#define SKIPPED 77
+
+/* Whether each texture read may be speculated is the one thing that the text
+ * drops and the code depends on. This supplies it, line by line.
+ */
+static void
+list_speculation(nir_shader *nir, const char *text, struct util_dynarray *out)
+{
+   unsigned line = 1;
+
+   nir_foreach_function_impl(impl, nir) {
+      nir_foreach_block(block, impl) {
+         nir_foreach_instr(instr, block) {
+            if (instr->type != nir_instr_type_tex)
+               continue;
+
+            nir_tex_instr *tex = nir_instr_as_tex(instr);
+            const char *start =
+               ralloc_asprintf(nir, "%%%u = (", tex->def.index);
+            for (const char *at = strstr(text, start); text < at; text++)
+               line += *text == '\n';
+
+            char *field = ralloc_asprintf(nir, "%u.can_speculate=%d", line,
+                                          tex->can_speculate);
+            util_dynarray_append(out, field);
+         }
+      }
+   }
+}
+
+static bool
+compile_alike(nir_shader *original, nir_shader *parsed,
+              const struct agx_shader_key *key, struct agxc_error *error)
+{
+   const struct agxc_options options = {.skip_validation = true};
+   struct agx_shader_part a = {0}, b = {0};
+
+   bool ok = agxc_compile_nir(original, key, &options, &a, error) &&
+             agxc_compile_nir(parsed, key, &options, &b, error);
+
+   if (ok && (a.info.binary_size != b.info.binary_size ||
+              memcmp(a.binary, b.binary, a.info.binary_size) != 0))
+      ok = agxc_fail(error, "the binaries differ");
+
+   free(a.binary);
+   free(b.binary);
+   return ok;
+}
+
+static bool
+check(void *mem_ctx, const char *path, struct agxc_error *error)
+{
+   struct agx_shader_key key;
+   nir_shader *original = agxc_load_capture(mem_ctx, path, &key, error);
+   if (!original)
+      return false;
+
+   nir_foreach_function_impl(impl, original)
+      nir_index_ssa_defs(impl);
+
+   const char *text = nir_shader_as_str(original, mem_ctx);
+   struct agxc_nir_dump *dumps = NULL;
+   if (agxc_find_nir_dumps(mem_ctx, text, strlen(text), &dumps) != 1)
+      return agxc_fail(error, "the text does not hold one dump");
+
+   struct util_dynarray supplied;
+   util_dynarray_init(&supplied, mem_ctx);
+   list_speculation(original, text, &supplied);
+
+   const struct agxc_nir_text_options options = {
+      .file_name = path,
+      .nir_options = &agx_nir_options,
+      .supplied = (const char *const *)supplied.data,
+      .supplied_count = util_dynarray_num_elements(&supplied, char *),
+   };
+
+   nir_shader *parsed = agxc_parse_nir_dump(mem_ctx, dumps, &options, error);
+   if (!parsed)
+      return false;
+
+   if (strcmp(nir_shader_as_str(parsed, mem_ctx), text) != 0)
+      return agxc_fail(error, "the texts differ");
+
+   return compile_alike(original, parsed, &key, error);
+}
+
+int
+main(int argc, char **argv)
+{
+   const char *shared = getenv("AGXC_SHARED");
+   size_t step = argc > 1 ? strtoul(argv[1], NULL, 10) : 1;
+
+   if (!shared) {
+      puts("skipped: AGXC_SHARED does not name the corpus's folder");
+      return SKIPPED;
+   }
+
+   glob_t paths;
+   char *pattern = ralloc_asprintf(NULL, "%s/corpus/*/*.nir", shared);
+   if (!step || glob(pattern, 0, NULL, &paths) != 0)
+      return EXIT_FAILURE;
+
+   glsl_type_singleton_init_or_ref();
+   unsigned checked = 0, failed = 0;
+
+   for (size_t i = 0; i < paths.gl_pathc; i += step, checked++) {
+      void *mem_ctx = ralloc_context(NULL);
+      struct agxc_error error;
+
+      if (!check(mem_ctx, paths.gl_pathv[i], &error)) {
+         printf("%s: %s\n", paths.gl_pathv[i], error.message);
+         failed++;
+      }
+
+      ralloc_free(mem_ctx);
+   }
+
+   printf("%u of %u shaders print and compile the same from text\n",
+          checked - failed, checked);
+
+   glsl_type_singleton_decref();
+   globfree(&paths);
+   ralloc_free(pattern);
+   return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}

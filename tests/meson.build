@@ -36,3 +36,4 @@ add_test_setup(
 )
 
 subdir('nir_text')
+subdir('isa')

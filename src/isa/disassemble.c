@@ -212,26 +212,32 @@ agxc_disassemble(const uint8_t *binary, size_t size,
    return unknown;
 }
 
-/* Whether there is nothing but known instructions up to a stop or the end. */
+/* Whether the bytes read as a compiled program: forms that drivers emit, up to
+ * the trap after its stop. A part that has no stop runs to the end, or to the
+ * padding before its preamble.
+ */
 static bool
 is_program(const uint8_t *code, size_t size)
 {
+   bool stopped = false;
+
    for (size_t offset = 0; offset < size;) {
+      size_t padding = -offset % PROGRAM_ALIGNMENT;
       struct item item = read_code(code + offset, size - offset);
 
+      /* One constant can look like an instruction. */
+      if (padding && count_zeroes(code + offset, size - offset) == padding)
+         return !stopped && offset > AGXC_ISA_MAX_LENGTH;
+
       if (item.kind != ITEM_INSTRUCTION ||
-          agxc_isa_evidence(&item.instr, NULL) == AGXC_EVIDENCE_GUESS ||
-          item.instr.op == AGXC_OP_JMP_INCOMPLETE)
+          agxc_isa_evidence(&item.instr, NULL) < AGXC_EVIDENCE_DRV)
          return false;
 
-      offset += item.size;
+      if (item.instr.op == AGXC_OP_TRAP)
+         return stopped;
 
-      /* A constant can look like a stop, but no trap follows it. */
-      if (item.instr.op == AGXC_OP_STOP && offset < size) {
-         item = read_code(code + offset, size - offset);
-         if (item.kind == ITEM_INSTRUCTION && item.instr.op == AGXC_OP_TRAP)
-            return true;
-      }
+      stopped = item.instr.op == AGXC_OP_STOP;
+      offset += item.size;
    }
 
    return true;

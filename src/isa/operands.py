@@ -71,7 +71,12 @@ def alu_src(name: str, low: int, high: int, sizes: tuple[int, ...] = (1, 2),
     where = split(low, high)
     hint = bits(f'{low + 6}:{low + 7}')
     kind = f'{low + 8}:{low + 9}' if sizes != (1,) else f'{low + 8}'
-    forms = [imm(where, at(f'{low + 6}:{low + 7} {kind}', 0), mods=mods,
+
+    # The driver folds modifiers into a float immediate, and the hardware tests
+    # put them only on the immediates of 32-bit instructions.
+    imm_mods = tuple(replace(mod, evidence=DOC) if sizes == (1,) else mod
+                     for mod in mods)
+    forms = [imm(where, at(f'{low + 6}:{low + 7} {kind}', 0), mods=imm_mods,
                  minifloat=minifloat, evidence=HW)]
     for size in sizes:
         tag = at(kind, {1: 0, 2: 2, 4: 3}[size])

@@ -19,6 +19,8 @@
 extern "C" {
 #endif
 
+#pragma GCC visibility push(default)
+
 #define AGXC_SIM_LANES           32
 #define AGXC_SIM_REGISTER_HALVES 256
 #define AGXC_SIM_UNIFORM_HALVES  512
@@ -330,7 +332,8 @@ struct agxc_sim_environment {
                   const struct agxc_sim_effect *effect);
 
    /* Before and after main, for each SIMD group; the site is its lane 0.
-    * `preload` gets registers with none written.
+    * `preload` gets those that the stage has of itself: a vertex's r5 and r6
+    * (its index, and 0), and in the sample loop r0l and r1l (0 and 1).
     */
    void (*preload)(const struct agxc_sim_site *site,
                    struct agxc_sim_registers *registers);
@@ -450,6 +453,8 @@ struct agxc_sim_result {
 bool agxc_sim_run(const struct agxc_sim_program *program,
                   const struct agxc_sim_launch *launch,
                   struct agxc_sim_result *result, struct agxc_error *error);
+
+#pragma GCC visibility pop
 
 #ifdef __cplusplus
 }

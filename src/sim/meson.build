@@ -1,1 +1,22 @@
 # SPDX-License-Identifier: MIT
+
+idep_agxc_sim = declare_dependency(
+  link_with : static_library(
+    'agxc_sim',
+    files(
+      'analyse.c', 'control.c', 'float.c', 'formats.c', 'graphics.c',
+      'hazards.c', 'integer.c', 'launch.c', 'memory.c', 'program.c', 'spaces.c',
+      'step.c', 'subgroup.c', 'texture.c', 'timing.c', 'workgroup.c',
+    ),
+    # In every profile, the loops over lanes must be vectorised, and each float
+    # operation must round where the source says.
+    override_options : ['optimization=2'],
+    c_args : [
+      '-ftree-vectorize', '-ffp-contract=off', '-fno-math-errno',
+      '-fno-trapping-math',
+    ],
+    dependencies : idep_agxc_isa,
+    gnu_symbol_visibility : 'hidden',
+  ),
+  dependencies : idep_agxc_isa,
+)

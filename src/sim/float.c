@@ -1,0 +1,235 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Float arithmetic and conversions. No source gives the hardware's bits for the
+ * approximated functions, so they are the C library's, as NIR's are.
+ */
+
+#include <math.h>
+
+#include "sim/lanes.h"
+
+static ALWAYS_INLINE void
+finish(struct agxc_sim_group *group, const struct agxc_sim_op *op,
+       float *restrict result)
+{
+   /* A NaN and -0 both become +0. */
+   if (op->instr.payload.alu.saturate) {
+      agxc_foreach_lane(l) {
+         float positive = result[l] > 0 ? result[l] : 0;
+         result[l] = positive < 1 ? positive : 1;
+      }
+   }
+
+   agxc_sim_write_float(group, op->instr.dest, 0, result);
+}
+
+/* a * b + c for halves, rounded to odd, so that rounding it to a half is as
+ * good as rounding once. The product is exact, and Knuth's two-sum finds the
+ * addition's error.
+ */
+static ALWAYS_INLINE float
+fma_to_odd(float a, float b, float c)
+{
+   float product = a * b, sum = product + c, from_c = sum - product;
+   float error = (product - (sum - from_c)) + (c - from_c);
+   uint32_t bits = agxc_bits_of(sum);
+   uint32_t rounded_away = (bits ^ agxc_bits_of(error)) >> 31;
+
+   return agxc_float_of(fabsf(error) > 0 ? (bits - rounded_away) | 1 : bits);
+}
+
+AGXC_SIM_VECTORISED bool
+agxc_sim_float_arithmetic(struct agxc_sim_group *group,
+                          const struct agxc_sim_op *op)
+{
+   float a[AGXC_SIM_LANES], b[AGXC_SIM_LANES], c[AGXC_SIM_LANES];
+
+   agxc_sim_read_float(group, op->instr.src[0], a);
+   agxc_sim_read_float(group, op->instr.src[1], b);
+
+   /* fp32 is precise enough that a sum of halves can be rounded twice. */
+   switch (op->instr.op) {
+   case AGXC_OP_FADD:
+   case AGXC_OP_HADD:
+      agxc_foreach_lane(l)
+         a[l] += b[l];
+      break;
+   case AGXC_OP_FMUL:
+   case AGXC_OP_HMUL:
+      agxc_foreach_lane(l)
+         a[l] *= b[l];
+      break;
+   case AGXC_OP_FFMA:
+      agxc_sim_read_float(group, op->instr.src[2], c);
+      agxc_foreach_lane(l)
+         a[l] = fmaf(a[l], b[l], c[l]);
+      break;
+   default:
+      agxc_sim_read_float(group, op->instr.src[2], c);
+      agxc_foreach_lane(l)
+         a[l] = fma_to_odd(a[l], b[l], c[l]);
+      break;
+   }
+
+   finish(group, op, a);
+   return true;
+}
+
+/* From an angle in quadrants to the one in [-1, 1] that has the same sine */
+static float
+fold_quadrants(float angle)
+{
+   float turn = angle - 4 * floorf(angle / 4);
+   return turn <= 1 ? turn : turn <= 3 ? 2 - turn : turn - 4;
+}
+
+static float
+apply_function(enum agxc_op op, float x)
+{
+   switch (op) {
+   case AGXC_OP_FLOOR:
+      return floorf(x);
+   case AGXC_OP_CEIL:
+      return ceilf(x);
+   case AGXC_OP_TRUNC:
+      return truncf(x);
+   case AGXC_OP_ROUNDEVEN:
+      return nearbyintf(x);
+   case AGXC_OP_RCP:
+      return 1 / x;
+   case AGXC_OP_RSQRT:
+      return 1 / sqrtf(x);
+   case AGXC_OP_SRSQRT:
+      /* Such that x times it is the square root of 0 and of infinity too */
+      return x == 0 || x == INFINITY ? 1 : 1 / sqrtf(x);
+   case AGXC_OP_LOG2:
+      return log2f(x);
+   case AGXC_OP_EXP2:
+      return exp2f(x);
+   case AGXC_OP_SIN_PT_1:
+      return fold_quadrants(x);
+   default:
+      return (float)(x == 0 ? M_PI_2 : sin(x * M_PI_2) / x);
+   }
+}
+
+AGXC_SIM_VECTORISED bool
+agxc_sim_float_function(struct agxc_sim_group *group,
+                        const struct agxc_sim_op *op)
+{
+   float x[AGXC_SIM_LANES], result[AGXC_SIM_LANES] = {0};
+   enum agxc_op opcode = op->instr.op;
+   agxc_sim_read_float(group, op->instr.src[0], x);
+
+   if (opcode == AGXC_OP_DFDX || opcode == AGXC_OP_DFDY) {
+      unsigned step = opcode == AGXC_OP_DFDX ? 1 : 2;
+      agxc_foreach_lane(l)
+         result[l] = x[l | step] - x[l & ~step];
+   } else {
+      u_foreach_bit(l, group->exec)
+         result[l] = apply_function(opcode, x[l]);
+   }
+
+   finish(group, op, result);
+   return true;
+}
+
+/* Saturates, and a NaN gives 0. */
+static ALWAYS_INLINE void
+convert_to_integer(struct agxc_sim_group *group, const struct agxc_sim_op *op,
+                   double lowest, double highest)
+{
+   float x[AGXC_SIM_LANES];
+   uint32_t result[AGXC_SIM_LANES];
+   agxc_sim_read_float(group, op->instr.src[0], x);
+
+   if (op->instr.payload.convert.round == AGXC_ROUND_RTE) {
+      agxc_foreach_lane(l)
+         x[l] = nearbyintf(x[l]);
+   }
+
+   agxc_foreach_lane(l) {
+      double value = isnan(x[l]) ? 0 : x[l];
+      result[l] = (uint32_t)(int64_t)CLAMP(value, lowest, highest);
+   }
+
+   agxc_sim_write(group, op, result);
+}
+
+/* Keeps as many leading bits as the destination can hold. */
+static float
+truncate_integer(int64_t value, bool to_half)
+{
+   uint64_t magnitude = value < 0 ? -value : value;
+   unsigned digits = to_half ? 11 : 24, used = util_last_bit64(magnitude);
+
+   if (used > digits)
+      magnitude &= ~BITFIELD64_MASK(used - digits);
+   if (to_half)
+      magnitude = MIN2(magnitude, 65504);
+
+   return value < 0 ? -(float)magnitude : (float)magnitude;
+}
+
+static ALWAYS_INLINE void
+convert_to_float(struct agxc_sim_group *group, const struct agxc_sim_op *op,
+                 unsigned bits, bool is_signed)
+{
+   uint32_t x[AGXC_SIM_LANES];
+   float result[AGXC_SIM_LANES];
+   unsigned unused = 32 - bits;
+
+   agxc_sim_read(group, op->instr.src[0], x);
+   agxc_foreach_lane(l) {
+      uint32_t top = x[l] << unused;
+      x[l] = is_signed ? (uint32_t)((int32_t)top >> unused) : top >> unused;
+      result[l] = is_signed ? (float)(int32_t)x[l] : (float)x[l];
+   }
+
+   if (op->instr.payload.convert.round == AGXC_ROUND_RTZ) {
+      agxc_foreach_lane(l) {
+         int64_t value = is_signed ? (int64_t)(int32_t)x[l] : x[l];
+         result[l] = truncate_integer(value, op->instr.dest.size == 1);
+      }
+   }
+
+   agxc_sim_write_float(group, op->instr.dest, 0, result);
+}
+
+AGXC_SIM_VECTORISED bool
+agxc_sim_convert(struct agxc_sim_group *group, const struct agxc_sim_op *op)
+{
+   static const struct {
+      uint8_t bits;
+      bool is_signed, to_integer;
+   } modes[] = {
+      [AGXC_CONVERT_U8_TO_F] = {8, false, false},
+      [AGXC_CONVERT_S8_TO_F] = {8, true, false},
+      [AGXC_CONVERT_U16_TO_F] = {16, false, false},
+      [AGXC_CONVERT_S16_TO_F] = {16, true, false},
+      [AGXC_CONVERT_U32_TO_F] = {32, false, false},
+      [AGXC_CONVERT_S32_TO_F] = {32, true, false},
+      [AGXC_CONVERT_F_TO_U16] = {16, false, true},
+      [AGXC_CONVERT_F_TO_S16] = {16, true, true},
+      [AGXC_CONVERT_F_TO_U32] = {32, false, true},
+      [AGXC_CONVERT_F_TO_S32] = {32, true, true},
+   };
+
+   unsigned mode = op->instr.payload.convert.mode;
+   if (mode >= ARRAY_SIZE(modes) || !modes[mode].bits) {
+      return agxc_sim_stop(group, op, group->exec, AGXC_SIM_UNSUPPORTED,
+                           "conversion %u is not known", mode);
+   }
+
+   unsigned bits = modes[mode].bits;
+   if (modes[mode].to_integer) {
+      double lowest = modes[mode].is_signed ? (double)u_intN_min(bits) : 0;
+      convert_to_integer(group, op, lowest, lowest + (double)u_uintN_max(bits));
+   } else if (modes[mode].is_signed) {
+      convert_to_float(group, op, bits, true);
+   } else {
+      convert_to_float(group, op, bits, false);
+   }
+
+   return true;
+}

@@ -1,0 +1,319 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Checks a launch, runs its preamble, and spreads its workgroups over threads. */
+
+#include <fenv.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "c11/threads.h"
+#include "sim/machine.h"
+#include "support/fail.h"
+#include "util/u_atomic.h"
+
+#define DEFAULT_STEP_LIMIT (1ull << 32)
+#define MAX_HOST_THREADS   256
+
+/* What a 16-bit base can address */
+#define MAX_SHARED_BYTES 65536
+
+/* The hardware writes a vertex shader's r5 and r6 whether it reads them or not. */
+#define VERTEX_HALVES 14
+
+static bool
+set_up_grid(struct agxc_sim_run *run, struct agxc_error *error)
+{
+   const struct agxc_sim_launch *launch = run->launch;
+   double threads = 1, workgroups = 1;
+
+   for (unsigned axis = 0; axis < 3; axis++) {
+      run->grid[axis] = MAX2(launch->grid[axis], 1);
+      run->local[axis] = MAX2(launch->local[axis], 1);
+      run->workgroups[axis] = (run->grid[axis] - 1) / run->local[axis] + 1;
+      threads *= run->local[axis];
+      workgroups *= run->workgroups[axis];
+   }
+
+   if (threads > AGXC_SIM_MAX_WORKGROUP) {
+      return agxc_fail(error, "a workgroup of %.0f threads is over the limit of %u",
+                       threads, AGXC_SIM_MAX_WORKGROUP);
+   }
+
+   if (workgroups > 0x1p62)
+      return agxc_fail(error, "the grid has over 2^62 workgroups");
+
+   if (launch->shared_bytes > MAX_SHARED_BYTES) {
+      return agxc_fail(error,
+                       "%u bytes of threadgroup memory are over the limit of %u",
+                       launch->shared_bytes, MAX_SHARED_BYTES);
+   }
+
+   /* Code that declares no count is given what it uses. */
+   const struct agxc_sim_program *program = run->program;
+   unsigned declared = program->binary.main.registers;
+   unsigned registers = declared ? declared : program->main.used_registers;
+
+   if (!launch->ignore_hazards && threads > agxc_sim_resident_threads(registers)) {
+      return agxc_fail(error,
+                       "a workgroup of %.0f threads does not fit a core, which "
+                       "holds %u with %u register halves each",
+                       threads, agxc_sim_resident_threads(registers), registers);
+   }
+
+   if (!launch->ignore_hazards && program->binary.stage == AGXC_SIM_VERTEX &&
+       !program->binary.secondary && program->main.registers < VERTEX_HALVES)
+      return agxc_fail(error, "a vertex shader must declare r5 and r6");
+
+   run->load = agxc_sim_load_of(registers, (unsigned)threads, launch->load_latency);
+   return true;
+}
+
+static int
+compare_regions(const void *left, const void *right)
+{
+   const struct agxc_sim_region *a = left, *b = right;
+
+   if (a->address != b->address)
+      return a->address < b->address ? -1 : 1;
+
+   return (a->size > b->size) - (a->size < b->size);
+}
+
+static bool
+set_up_regions(struct agxc_sim_run *run, struct agxc_error *error)
+{
+   unsigned count = run->launch->region_count;
+   if (!count)
+      return true;
+
+   run->regions = calloc(count, sizeof(*run->regions));
+   if (!run->regions)
+      return agxc_fail(error, "out of memory");
+
+   memcpy(run->regions, run->launch->regions, count * sizeof(*run->regions));
+   qsort(run->regions, count, sizeof(*run->regions), compare_regions);
+
+   for (unsigned r = 1; r < count; r++) {
+      const struct agxc_sim_region *region = &run->regions[r];
+
+      if (region->address - region[-1].address < region[-1].size) {
+         return agxc_fail(error, "two memory regions overlap at 0x%" PRIx64,
+                          region->address);
+      }
+   }
+
+   return true;
+}
+
+static void
+give_uniforms(struct agxc_sim_run *run, unsigned first, unsigned count,
+              const void *values)
+{
+   if (count) {
+      memcpy(run->uniforms + first, values, count * sizeof(uint16_t));
+      BITSET_SET_RANGE(run->uniforms_written, first, first + count - 1);
+   }
+}
+
+static bool
+set_up_state(struct agxc_sim_run *run, struct agxc_error *error)
+{
+   const struct agxc_sim_launch *launch = run->launch;
+   const struct agxc_sim_binary *binary = &run->program->binary;
+
+   if (launch->uniform_halves > AGXC_SIM_UNIFORM_HALVES) {
+      return agxc_fail(error, "%u uniform halves are over the limit of %u",
+                       launch->uniform_halves, AGXC_SIM_UNIFORM_HALVES);
+   }
+
+   give_uniforms(run, 0, launch->uniform_halves, launch->uniforms);
+   give_uniforms(run, binary->constant_base, binary->constant_halves,
+                 run->program->constants);
+
+   for (unsigned s = 0; s < AGXC_SIM_STATES; s++)
+      run->textures[s].value = run->samplers[s].value = s;
+
+   run->step_limit = launch->step_limit ? launch->step_limit : DEFAULT_STEP_LIMIT;
+   return true;
+}
+
+static bool
+reads_unwritten_uniform(const struct agxc_sim_run *run,
+                        const struct agxc_sim_part *part)
+{
+   for (unsigned w = 0; w < ARRAY_SIZE(part->uniforms_read); w++) {
+      if (part->uniforms_read[w] & ~run->uniforms_written[w])
+         return true;
+   }
+
+   return false;
+}
+
+static void
+place_workgroup(struct agxc_sim_worker *worker)
+{
+   const struct agxc_sim_run *run = worker->run;
+   uint64_t rest = worker->number;
+
+   for (unsigned axis = 0; axis < 3; axis++) {
+      uint32_t position = rest % run->workgroups[axis];
+      rest /= run->workgroups[axis];
+
+      worker->position[axis] = run->launch->first_workgroup[axis] + position;
+      worker->size[axis] =
+         MIN2(run->local[axis], run->grid[axis] - position * run->local[axis]);
+   }
+}
+
+static uint64_t
+count_workgroups(const struct agxc_sim_run *run)
+{
+   return (uint64_t)run->workgroups[0] * run->workgroups[1] * run->workgroups[2];
+}
+
+/* Workgroups are taken in order, and one that is taken is finished. So the
+ * first to fail is the same with any number of threads.
+ */
+static int
+work(void *data)
+{
+   struct agxc_sim_worker *worker = data;
+   struct agxc_sim_run *run = worker->run;
+
+   while (!p_atomic_read(&run->failed)) {
+      worker->number = p_atomic_fetch_add(&run->next_workgroup, 1);
+      if (worker->number >= count_workgroups(run))
+         break;
+
+      place_workgroup(worker);
+      if (!agxc_sim_run_workgroup(worker))
+         p_atomic_set(&run->failed, true);
+   }
+
+   return 0;
+}
+
+/* If the host has fewer threads to give, those that it gives do all the work. */
+static void
+run_main(struct agxc_sim_worker *workers, unsigned count)
+{
+   struct agxc_sim_run *run = workers[0].run;
+   thrd_t threads[MAX_HOST_THREADS];
+   unsigned started = 1;
+
+   for (unsigned w = 0; w < count; w++) {
+      workers[w].part = &run->program->main;
+      workers[w].check_uniforms = reads_unwritten_uniform(run, workers[w].part);
+   }
+
+   while (started < count &&
+          thrd_create(&threads[started], work, &workers[started]) == thrd_success)
+      started++;
+
+   work(&workers[0]);
+   for (unsigned w = 1; w < started; w++)
+      thrd_join(threads[w], NULL);
+}
+
+static bool
+run_preamble(struct agxc_sim_worker *worker, struct agxc_sim_result *result)
+{
+   worker->part = &worker->run->program->preamble;
+   worker->check_uniforms = true;
+   worker->size[0] = worker->size[1] = worker->size[2] = 1;
+
+   if (worker->part->count && !agxc_sim_run_workgroup(worker))
+      return false;
+
+   result->preamble_cycles = (double)worker->ticks / AGXC_SIM_TICKS_PER_CYCLE;
+   worker->ticks = 0;
+   return true;
+}
+
+static void
+gather(const struct agxc_sim_worker *workers, unsigned count,
+       struct agxc_sim_result *result, struct agxc_error *error)
+{
+   const struct agxc_sim_worker *failed = NULL;
+   uint64_t ticks = 0;
+
+   for (unsigned w = 0; w < count; w++) {
+      result->steps += workers[w].result.steps;
+      ticks += workers[w].ticks;
+
+      if (workers[w].result.status != AGXC_SIM_OK &&
+          (!failed || workers[w].number < failed->number))
+         failed = &workers[w];
+   }
+
+   result->cycles = (double)ticks / AGXC_SIM_TICKS_PER_CYCLE;
+   result->status = failed ? failed->result.status : AGXC_SIM_OK;
+
+   if (failed) {
+      result->address = failed->result.address;
+      result->thread = failed->result.thread;
+      agxc_fail(error, "%s", failed->error.message);
+   }
+}
+
+static void
+run_with_workers(struct agxc_sim_run *run, struct agxc_sim_result *result,
+                 struct agxc_error *error)
+{
+   unsigned wanted = CLAMP(run->launch->host_threads, 1, MAX_HOST_THREADS);
+   unsigned count = MIN2(wanted, count_workgroups(run));
+   size_t shared_stride = ALIGN_POT(run->launch->shared_bytes + 1, 64);
+
+   struct agxc_sim_worker *workers = calloc(count, sizeof(*workers));
+   uint8_t *shared = malloc(count * shared_stride);
+
+   if (workers && shared) {
+      for (unsigned w = 0; w < count; w++) {
+         workers[w].run = run;
+         workers[w].shared = shared + w * shared_stride;
+      }
+
+      if (run_preamble(&workers[0], result))
+         run_main(workers, count);
+
+      gather(workers, count, result, error);
+      for (unsigned w = 0; w < count; w++)
+         agxc_sim_release_groups(&workers[w]);
+   } else {
+      agxc_fail(error, "out of memory");
+   }
+
+   free(shared);
+   free(workers);
+}
+
+bool
+agxc_sim_run(const struct agxc_sim_program *program,
+             const struct agxc_sim_launch *launch,
+             struct agxc_sim_result *result, struct agxc_error *error)
+{
+   struct agxc_sim_result outcome = {.status = AGXC_SIM_BAD_LAUNCH};
+   struct agxc_sim_run run = {
+      .program = program,
+      .launch = launch,
+      .environment = &launch->environment,
+   };
+
+   /* The caller may round otherwise, or flush. New threads inherit the mode. */
+   fenv_t callers;
+   fegetenv(&callers);
+   fesetenv(FE_DFL_ENV);
+
+   if (set_up_grid(&run, error) && set_up_state(&run, error) &&
+       set_up_regions(&run, error))
+      run_with_workers(&run, &outcome, error);
+
+   fesetenv(&callers);
+   free(run.regions);
+
+   if (result)
+      *result = outcome;
+
+   return outcome.status == AGXC_SIM_OK;
+}

@@ -1,0 +1,234 @@
+/* SPDX-License-Identifier: MIT */
+
+/* The state of a run, of a host thread's workgroup, and of a SIMD group. */
+
+#pragma once
+
+#include "sim/program.h"
+#include "util/bitscan.h"
+#include "util/macros.h"
+
+#define AGXC_SIM_REGISTERS (AGXC_SIM_REGISTER_HALVES / 2)
+#define AGXC_SIM_STATES    128
+#define AGXC_SIM_JUNK_BYTE 0xdb
+
+/* Inside the sample loop, r1l is the mask of the samples being shaded. */
+#define AGXC_SIM_SAMPLE_BIT 2
+
+/* What host threads share. Only the preamble changes it, but for the last two
+ * fields, which are atomic.
+ */
+struct agxc_sim_run {
+   const struct agxc_sim_program *program;
+   const struct agxc_sim_launch *launch;
+   const struct agxc_sim_environment *environment;
+
+   /* The launch's, with the defaults filled in */
+   uint32_t grid[3], local[3], workgroups[3];
+   uint64_t step_limit;
+   struct agxc_sim_load load;
+
+   /* By address */
+   struct agxc_sim_region *regions;
+
+   uint16_t uniforms[AGXC_SIM_UNIFORM_HALVES];
+   BITSET_DECLARE(uniforms_written, AGXC_SIM_UNIFORM_HALVES);
+   struct agxc_sim_descriptor textures[AGXC_SIM_STATES];
+   struct agxc_sim_descriptor samplers[AGXC_SIM_STATES];
+
+   uint64_t next_workgroup;
+   bool failed;
+};
+
+/* A host thread, which runs one workgroup at a time */
+struct agxc_sim_worker {
+   struct agxc_sim_run *run;
+   const struct agxc_sim_part *part;
+
+   /* Some instruction of the part would read an unwritten uniform. */
+   bool check_uniforms;
+
+   /* The workgroup: its number in the launch, its position and its size */
+   uint64_t number;
+   uint32_t position[3], size[3];
+   uint8_t *shared;
+
+   /* Allocated when first needed. A group that has ended gives up its place. */
+   struct agxc_sim_group *groups[AGXC_SIM_MAX_WORKGROUP / AGXC_SIM_LANES];
+
+   const struct agxc_sim_region *last_region;
+
+   uint64_t ticks;
+   struct agxc_sim_result result;
+   struct agxc_error error;
+};
+
+enum agxc_sim_state {
+   AGXC_SIM_RUNNING,
+   AGXC_SIM_YIELDED,
+   AGXC_SIM_AT_BARRIER,
+   AGXC_SIM_ENDED,
+};
+
+struct agxc_sim_slot {
+   uint64_t halves[AGXC_SIM_HALF_WORDS];
+   unsigned count;
+};
+
+/* What the fragment ordering rules track. The arrays of samples are by lane. */
+struct agxc_sim_fragments {
+   uint8_t input[AGXC_SIM_LANES], covered[AGXC_SIM_LANES];
+   uint8_t tested[AGXC_SIM_LANES], stored[AGXC_SIM_LANES];
+   uint16_t sample_bit[AGXC_SIM_LANES];
+
+   /* For each of wait_pix's low bits, the lanes that have waited for it */
+   uint32_t waited[4];
+};
+
+struct agxc_sim_group {
+   uint32_t registers[AGXC_SIM_REGISTERS][AGXC_SIM_LANES];
+
+   /* `exec`, with a word for each lane's bit */
+   uint32_t exec_words[AGXC_SIM_LANES];
+
+   /* For each half: the lanes that hold a value, and whether the others lost
+    * theirs to a discard
+    */
+   uint32_t written[AGXC_SIM_REGISTER_HALVES];
+   bool discarded[AGXC_SIM_REGISTER_HALVES];
+
+   /* Each lane's stack in turn, of stack_words. The allocation is reused. */
+   uint8_t *stack;
+   size_t stack_capacity;
+
+   struct agxc_sim_clock clock;
+
+   /* From here on, all is zeroed at the start. */
+   struct agxc_sim_worker *worker;
+   struct agxc_sim_run *run;
+
+   /* Lane 0's index in the workgroup */
+   unsigned first_thread;
+
+   /* Lanes that exist, have not stopped, are active, and have no coverage */
+   uint32_t present, alive, exec, helpers;
+
+   enum agxc_sim_state state;
+   uint32_t next_op;
+   uint64_t steps;
+   unsigned back_jumps, stack_words;
+
+   struct agxc_sim_slot slots[2];
+   struct agxc_sim_fragments fragments;
+   bool varyings_ended;
+};
+
+static inline bool
+agxc_sim_in_preamble(const struct agxc_sim_group *group)
+{
+   return group->worker->part == &group->run->program->preamble;
+}
+
+static inline bool
+agxc_sim_checks(const struct agxc_sim_group *group)
+{
+   return !group->run->launch->ignore_hazards;
+}
+
+/* step.c */
+
+/* Runs until the group's state changes. */
+bool agxc_sim_resume(struct agxc_sim_group *group);
+
+struct agxc_sim_site agxc_sim_site_of(const struct agxc_sim_group *group,
+                                      const struct agxc_sim_op *op,
+                                      unsigned lane);
+
+/* Records why the run stops, at the first of `lanes`, and returns false. */
+bool agxc_sim_stop(struct agxc_sim_group *group, const struct agxc_sim_op *op,
+                   uint32_t lanes, enum agxc_sim_status status,
+                   const char *format, ...) PRINTFLIKE(5, 6);
+
+/* Stops the run for want of the environment's callback for `what`. */
+bool agxc_sim_lacks(struct agxc_sim_group *group, const struct agxc_sim_op *op,
+                    const char *what);
+
+bool agxc_sim_report(struct agxc_sim_group *group, const struct agxc_sim_op *op,
+                     unsigned lane, const struct agxc_sim_effect *effect);
+
+/* workgroup.c */
+bool agxc_sim_run_workgroup(struct agxc_sim_worker *worker);
+void agxc_sim_release_groups(struct agxc_sim_worker *worker);
+
+/* hazards.c. The check before an instruction also notes what it writes. */
+bool agxc_sim_check_reads(struct agxc_sim_group *group,
+                          const struct agxc_sim_op *op, uint32_t lanes);
+bool agxc_sim_check_before(struct agxc_sim_group *group,
+                           const struct agxc_sim_op *op);
+void agxc_sim_apply_discards(struct agxc_sim_group *group,
+                             const struct agxc_sim_op *op);
+bool agxc_sim_check_end(struct agxc_sim_group *group,
+                        const struct agxc_sim_op *op);
+
+/* graphics.c */
+bool agxc_sim_check_stage_end(struct agxc_sim_group *group,
+                              const struct agxc_sim_op *op);
+
+/* integer.c: each lane's condition as 0 or ~0, without `invert` */
+void agxc_sim_compare(const struct agxc_sim_group *group,
+                      const struct agxc_sim_op *op, uint32_t *passed);
+
+/* The handlers, by file */
+#define AGXC_SIM_HANDLER(name)                                                 \
+   bool agxc_sim_##name(struct agxc_sim_group *group,                          \
+                        const struct agxc_sim_op *op)
+
+/* integer.c */
+AGXC_SIM_HANDLER(move_immediate);
+AGXC_SIM_HANDLER(add);
+AGXC_SIM_HANDLER(add_wide);
+AGXC_SIM_HANDLER(shift);
+AGXC_SIM_HANDLER(bitop);
+AGXC_SIM_HANDLER(bit_function);
+AGXC_SIM_HANDLER(select);
+
+/* float.c */
+AGXC_SIM_HANDLER(float_arithmetic);
+AGXC_SIM_HANDLER(float_function);
+AGXC_SIM_HANDLER(convert);
+
+/* subgroup.c */
+AGXC_SIM_HANDLER(ballot);
+AGXC_SIM_HANDLER(shuffle);
+AGXC_SIM_HANDLER(reduce);
+
+/* control.c */
+AGXC_SIM_HANDLER(change_mask);
+AGXC_SIM_HANDLER(jump);
+AGXC_SIM_HANDLER(retire);
+AGXC_SIM_HANDLER(end_of_code);
+AGXC_SIM_HANDLER(unmodelled);
+AGXC_SIM_HANDLER(synchronise);
+AGXC_SIM_HANDLER(special_register);
+AGXC_SIM_HANDLER(serve_helper);
+
+/* memory.c */
+AGXC_SIM_HANDLER(memory_load);
+AGXC_SIM_HANDLER(memory_store);
+AGXC_SIM_HANDLER(atomic);
+AGXC_SIM_HANDLER(adjust_stack);
+AGXC_SIM_HANDLER(store_uniform);
+
+/* texture.c */
+AGXC_SIM_HANDLER(store_state);
+AGXC_SIM_HANDLER(texture);
+AGXC_SIM_HANDLER(write_image);
+AGXC_SIM_HANDLER(store_block);
+
+/* graphics.c */
+AGXC_SIM_HANDLER(interpolate);
+AGXC_SIM_HANDLER(store_varying);
+AGXC_SIM_HANDLER(load_tile);
+AGXC_SIM_HANDLER(store_tile);
+AGXC_SIM_HANDLER(test_samples);
+AGXC_SIM_HANDLER(wait_for_pixel);

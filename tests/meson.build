@@ -37,3 +37,4 @@ add_test_setup(
 
 subdir('nir_text')
 subdir('isa')
+subdir('sim')

@@ -40,7 +40,8 @@ find_copy(struct agxc_sim_op *op)
 {
    const struct agxc_isa_instr *instr = &op->instr;
    const struct agxc_operand *src = instr->src;
-   bool by_half = is_immediate(src[2], 16) && instr->payload.alu.width % 16 == 0;
+   bool by_half =
+      is_immediate(src[2], 16) && instr->payload.alu.width % 16 == 0;
 
    if (instr->op == AGXC_OP_EXTR && by_half && !instr->payload.alu.width) {
       op->copied[0] = half_of(src[0], 1);
@@ -54,7 +55,8 @@ find_copy(struct agxc_sim_op *op)
       return true;
    }
 
-   bool moves = instr->op == AGXC_OP_BITOP && instr->payload.alu.table == TABLE_A;
+   bool moves =
+      instr->op == AGXC_OP_BITOP && instr->payload.alu.table == TABLE_A;
    bool adds_zero = instr->op == AGXC_OP_IADD && is_immediate(src[1], 0) &&
                     src[0].size >= instr->dest.size &&
                     !instr->payload.alu.saturate;
@@ -208,8 +210,8 @@ note_sources(struct agxc_sim_part *part, struct agxc_sim_op *op)
             op->needed[op->needed_count++] = needed;
 
          touch(op, src.value, agxc_sim_halves(src));
-         op->discards |= (src.mods & AGXC_MOD_DISCARD) &&
-                         op->flow != AGXC_SIM_STARTS_SWAP;
+         op->discards |=
+            (src.mods & AGXC_MOD_DISCARD) && op->flow != AGXC_SIM_STARTS_SWAP;
       }
    }
 }

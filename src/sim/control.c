@@ -53,7 +53,8 @@ update_depths(const struct agxc_isa_instr *instr,
 AGXC_SIM_VECTORISED bool
 agxc_sim_change_mask(struct agxc_sim_group *group, const struct agxc_sim_op *op)
 {
-   uint32_t passed[AGXC_SIM_LANES], depth[AGXC_SIM_LANES], asked[AGXC_SIM_LANES];
+   uint32_t passed[AGXC_SIM_LANES], depth[AGXC_SIM_LANES],
+      asked[AGXC_SIM_LANES];
    uint32_t *r0 = group->registers[0];
 
    if (op->instr.op != AGXC_OP_POP_EXEC) {
@@ -124,7 +125,8 @@ agxc_sim_jump(struct agxc_sim_group *group, const struct agxc_sim_op *op)
    if (opcode == AGXC_OP_CALL || opcode == AGXC_OP_CALL_REG)
       link_return(group, op);
 
-   if (target < group->next_op && ++group->back_jumps % BACK_JUMPS_PER_TURN == 0)
+   if (target < group->next_op &&
+       ++group->back_jumps % BACK_JUMPS_PER_TURN == 0)
       group->state = AGXC_SIM_YIELDED;
 
    group->next_op = target;
@@ -161,8 +163,9 @@ agxc_sim_end_of_code(struct agxc_sim_group *group, const struct agxc_sim_op *op)
 {
    if (agxc_sim_in_preamble(group) ||
        !group->run->program->binary.falls_off_end) {
-      return agxc_sim_stop(group, op, group->exec, AGXC_SIM_BAD_INSTRUCTION,
-                           "execution passes the last instruction with no stop");
+      return agxc_sim_stop(
+         group, op, group->exec, AGXC_SIM_BAD_INSTRUCTION,
+         "execution passes the last instruction with no stop");
    }
 
    return end_group(group, op);

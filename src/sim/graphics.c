@@ -33,7 +33,8 @@ varying_query_of(const struct agxc_sim_group *group,
       query.interpolation = AGXC_SIM_AT_CENTROID;
    } else if (instr->payload.iter.interpolation == AGXC_INTERP_SAMPLE) {
       query.interpolation = AGXC_SIM_AT_SAMPLE;
-      query.index = agxc_sim_get(group, instr->src[1 + query.perspective], 0, lane);
+      query.index =
+         agxc_sim_get(group, instr->src[1 + query.perspective], 0, lane);
    }
 
    return query;
@@ -214,12 +215,14 @@ test_or_kill(struct agxc_sim_group *group, const struct agxc_sim_op *op,
       return false;
 
    targets &= fragments->covered[lane];
-   unsigned late = targets & (fragments->tested[lane] | fragments->stored[lane]);
+   unsigned late =
+      targets & (fragments->tested[lane] | fragments->stored[lane]);
 
    if (late && agxc_sim_checks(group)) {
       return agxc_sim_stop(group, op, bit, AGXC_SIM_BAD_ORDER,
                            "sample %d has already been %s", ffs((int)late) - 1,
-                           late & fragments->tested[lane] ? "tested" : "stored");
+                           late & fragments->tested[lane] ? "tested"
+                                                          : "stored");
    }
 
    fragments->tested[lane] |= targets & live;
@@ -244,7 +247,8 @@ depth_stencil_of(const struct agxc_sim_group *group,
    if (depth)
       effect.value[0] = agxc_sim_get(group, instr->src[1], 0, lane);
    if (stencil)
-      effect.value[1] = agxc_sim_get(group, instr->src[1], depth, lane) & 0xffff;
+      effect.value[1] =
+         agxc_sim_get(group, instr->src[1], depth, lane) & 0xffff;
 
    return effect;
 }
@@ -308,8 +312,9 @@ agxc_sim_check_stage_end(struct agxc_sim_group *group,
       return true;
 
    if (binary->stage == AGXC_SIM_VERTEX && !group->varyings_ended) {
-      return agxc_sim_stop(group, op, group->present, AGXC_SIM_BAD_ORDER,
-                           "no st_vary was the last, and no_varyings is missing");
+      return agxc_sim_stop(
+         group, op, group->present, AGXC_SIM_BAD_ORDER,
+         "no st_vary was the last, and no_varyings is missing");
    }
 
    /* An epilog may do the tests that a main part leaves. */

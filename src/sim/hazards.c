@@ -256,7 +256,8 @@ note_shuffle(struct agxc_sim_group *group, const struct agxc_sim_op *op)
 }
 
 bool
-agxc_sim_check_before(struct agxc_sim_group *group, const struct agxc_sim_op *op)
+agxc_sim_check_before(struct agxc_sim_group *group,
+                      const struct agxc_sim_op *op)
 {
    uint64_t clash = 0;
    for (unsigned w = 0; w < AGXC_SIM_HALF_WORDS; w++) {
@@ -267,7 +268,8 @@ agxc_sim_check_before(struct agxc_sim_group *group, const struct agxc_sim_op *op
    if (unlikely(clash))
       return check_pending(group, op, op->touched, "used");
 
-   if (op->needs_care && !(check_declared(group, op) && update_slots(group, op)))
+   if (op->needs_care &&
+       !(check_declared(group, op) && update_slots(group, op)))
       return false;
    if (unlikely(group->worker->check_uniforms) && !check_uniforms(group, op))
       return false;
@@ -323,7 +325,8 @@ agxc_sim_apply_discards(struct agxc_sim_group *group,
 static bool
 check_handover(struct agxc_sim_group *group, const struct agxc_sim_op *op)
 {
-   static const uint64_t all[AGXC_SIM_HALF_WORDS] = {~0ull, ~0ull, ~0ull, ~0ull};
+   static const uint64_t all[AGXC_SIM_HALF_WORDS] = {~0ull, ~0ull, ~0ull,
+                                                     ~0ull};
 
    if (group->exec != group->alive) {
       return agxc_sim_stop(group, op, group->alive & ~group->exec,

@@ -232,8 +232,8 @@ agxc_sim_bitop(struct agxc_sim_group *group, const struct agxc_sim_op *op)
    agxc_sim_read(group, op->instr.src[0], a);
    agxc_sim_read(group, op->instr.src[1], b);
    agxc_foreach_lane(l) {
-      a[l] =
-         insert(insert(neither, only_a, a[l]), insert(only_b, both, a[l]), b[l]);
+      a[l] = insert(insert(neither, only_a, a[l]), insert(only_b, both, a[l]),
+                    b[l]);
    }
 
    agxc_sim_write(group, op, a);
@@ -298,10 +298,9 @@ compare_floats(const struct agxc_sim_group *group,
    agxc_sim_read_float(group, instr->src[0], a);
    agxc_sim_read_float(group, instr->src[1], b);
    agxc_foreach_lane(l) {
-      passed[l] = (word_if(a[l] == b[l]) & equal) |
-                  (word_if(a[l] < b[l]) & less) |
-                  (word_if(a[l] > b[l]) & greater) |
-                  (word_if(isnan(b[l])) & nan);
+      passed[l] =
+         (word_if(a[l] == b[l]) & equal) | (word_if(a[l] < b[l]) & less) |
+         (word_if(a[l] > b[l]) & greater) | (word_if(isnan(b[l])) & nan);
    }
 }
 

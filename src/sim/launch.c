@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 
-/* Checks a launch, runs its preamble, and spreads its workgroups over threads. */
+/* Checks a launch, runs its preamble, and spreads its workgroups over threads.
+ */
 
 #include <fenv.h>
 #include <inttypes.h>
@@ -18,7 +19,8 @@
 /* What a 16-bit base can address */
 #define MAX_SHARED_BYTES 65536
 
-/* The hardware writes a vertex shader's r5 and r6 whether it reads them or not. */
+/* The hardware writes a vertex shader's r5 and r6 whether it reads them or not.
+ */
 #define VERTEX_HALVES 14
 
 static bool
@@ -36,7 +38,8 @@ set_up_grid(struct agxc_sim_run *run, struct agxc_error *error)
    }
 
    if (threads > AGXC_SIM_MAX_WORKGROUP) {
-      return agxc_fail(error, "a workgroup of %.0f threads is over the limit of %u",
+      return agxc_fail(error,
+                       "a workgroup of %.0f threads is over the limit of %u",
                        threads, AGXC_SIM_MAX_WORKGROUP);
    }
 
@@ -44,9 +47,9 @@ set_up_grid(struct agxc_sim_run *run, struct agxc_error *error)
       return agxc_fail(error, "the grid has over 2^62 workgroups");
 
    if (launch->shared_bytes > MAX_SHARED_BYTES) {
-      return agxc_fail(error,
-                       "%u bytes of threadgroup memory are over the limit of %u",
-                       launch->shared_bytes, MAX_SHARED_BYTES);
+      return agxc_fail(
+         error, "%u bytes of threadgroup memory are over the limit of %u",
+         launch->shared_bytes, MAX_SHARED_BYTES);
    }
 
    /* Code that declares no count is given what it uses. */
@@ -54,18 +57,21 @@ set_up_grid(struct agxc_sim_run *run, struct agxc_error *error)
    unsigned declared = program->binary.main.registers;
    unsigned registers = declared ? declared : program->main.used_registers;
 
-   if (!launch->ignore_hazards && threads > agxc_sim_resident_threads(registers)) {
+   if (!launch->ignore_hazards &&
+       threads > agxc_sim_resident_threads(registers)) {
       return agxc_fail(error,
                        "a workgroup of %.0f threads does not fit a core, which "
                        "holds %u with %u register halves each",
-                       threads, agxc_sim_resident_threads(registers), registers);
+                       threads, agxc_sim_resident_threads(registers),
+                       registers);
    }
 
    if (!launch->ignore_hazards && program->binary.stage == AGXC_SIM_VERTEX &&
        !program->binary.secondary && program->main.registers < VERTEX_HALVES)
       return agxc_fail(error, "a vertex shader must declare r5 and r6");
 
-   run->load = agxc_sim_load_of(registers, (unsigned)threads, launch->load_latency);
+   run->load =
+      agxc_sim_load_of(registers, (unsigned)threads, launch->load_latency);
    return true;
 }
 
@@ -134,7 +140,8 @@ set_up_state(struct agxc_sim_run *run, struct agxc_error *error)
    for (unsigned s = 0; s < AGXC_SIM_STATES; s++)
       run->textures[s].value = run->samplers[s].value = s;
 
-   run->step_limit = launch->step_limit ? launch->step_limit : DEFAULT_STEP_LIMIT;
+   run->step_limit =
+      launch->step_limit ? launch->step_limit : DEFAULT_STEP_LIMIT;
    return true;
 }
 
@@ -169,7 +176,8 @@ place_workgroup(struct agxc_sim_worker *worker)
 static uint64_t
 count_workgroups(const struct agxc_sim_run *run)
 {
-   return (uint64_t)run->workgroups[0] * run->workgroups[1] * run->workgroups[2];
+   return (uint64_t)run->workgroups[0] * run->workgroups[1] *
+          run->workgroups[2];
 }
 
 /* Workgroups are taken in order, and one that is taken is finished. So the
@@ -194,7 +202,8 @@ work(void *data)
    return 0;
 }
 
-/* If the host has fewer threads to give, those that it gives do all the work. */
+/* If the host has fewer threads to give, those that it gives do all the work.
+ */
 static void
 run_main(struct agxc_sim_worker *workers, unsigned count)
 {
@@ -207,8 +216,8 @@ run_main(struct agxc_sim_worker *workers, unsigned count)
       workers[w].check_uniforms = reads_unwritten_uniform(run, workers[w].part);
    }
 
-   while (started < count &&
-          thrd_create(&threads[started], work, &workers[started]) == thrd_success)
+   while (started < count && thrd_create(&threads[started], work,
+                                         &workers[started]) == thrd_success)
       started++;
 
    work(&workers[0]);

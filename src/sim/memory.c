@@ -47,7 +47,8 @@ prepare(const struct agxc_sim_group *group, const struct agxc_isa_instr *instr,
    const struct agxc_operand *sources = instr->src + (kind != AGXC_SIM_LOAD);
    unsigned format =
       kind == AGXC_SIM_ATOMIC ? AGXC_FORMAT_I32 : instr->payload.mem.format;
-   bool one_word = kind == AGXC_SIM_ATOMIC || agxc_sim_packed_components(format);
+   bool one_word =
+      kind == AGXC_SIM_ATOMIC || agxc_sim_packed_components(format);
    unsigned size = agxc_sim_element_size(format);
 
    request->lanes = group->exec;
@@ -107,7 +108,8 @@ find_offsets(struct agxc_sim_group *group, const struct request *request,
       uint64_t used = lanes & agxc_sim_lane_bits[l] ? ~0ull : 0;
       uint64_t offset = (request->addresses[l] - window.address) & used;
 
-      trouble |= (request->addresses[l] & misalignment & used) | (offset > last);
+      trouble |=
+         (request->addresses[l] & misalignment & used) | (offset > last);
       offsets[l] = offset + l * window.lane_stride;
    }
 
@@ -203,7 +205,8 @@ write_unpacked(struct agxc_sim_group *group, const struct agxc_sim_op *op,
    u_foreach_bit(c, packed ? BITFIELD_MASK(packed) : request->elements) {
       float values[AGXC_SIM_LANES];
       agxc_foreach_lane(l)
-         values[l] = agxc_sim_unpack(format, c, request->data[packed ? 0 : c][l]);
+         values[l] =
+            agxc_sim_unpack(format, c, request->data[packed ? 0 : c][l]);
 
       agxc_sim_write_float(group, op->instr.dest, piece++, values);
    }

@@ -227,7 +227,8 @@ decode_ops(const struct agxc_sim_code *code, struct util_dynarray *ops,
          return agxc_fail(error, "the code passes the last address");
 
       if (has_offset(&op))
-         furthest = MAX2(furthest, (int64_t)offset + op.instr.payload.jump.offset);
+         furthest =
+            MAX2(furthest, (int64_t)offset + op.instr.payload.jump.offset);
 
       stopped = op.instr.op == AGXC_OP_STOP || op.instr.op == AGXC_OP_RET;
       util_dynarray_append(ops, op);
@@ -276,7 +277,8 @@ load_part(const struct agxc_sim_code *code, unsigned uniforms,
       return false;
 
    part->count = util_dynarray_num_elements(&ops, struct agxc_sim_op) - 1;
-   part->registers = code->registers ? code->registers : AGXC_SIM_REGISTER_HALVES;
+   part->registers =
+      code->registers ? code->registers : AGXC_SIM_REGISTER_HALVES;
    part->stack_words = code->stack_words;
 
    for (unsigned i = 0; i < part->count; i++) {
@@ -306,8 +308,10 @@ load_program(const struct agxc_sim_binary *binary,
    }
 
    if (binary->constant_halves) {
-      if ((uint64_t)binary->constant_base + binary->constant_halves > uniforms) {
-         return agxc_fail(error, "the constants pass the %u uniform halves declared",
+      if ((uint64_t)binary->constant_base + binary->constant_halves >
+          uniforms) {
+         return agxc_fail(error,
+                          "the constants pass the %u uniform halves declared",
                           uniforms);
       }
 

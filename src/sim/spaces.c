@@ -80,10 +80,10 @@ out_of_bounds(struct agxc_sim_group *group, const struct agxc_sim_op *op,
       return agxc_sim_stop(group, op, 1u << lane, AGXC_SIM_BAD_STACK,
                            "the stack is used before stack_adjust");
    } else if (access->space != AGXC_SIM_DEVICE) {
-      snprintf(cause, sizeof(cause), "is out of bounds: %s has %" PRIu64 " bytes",
-               access->space == AGXC_SIM_STACK ? "the stack"
-                                               : "threadgroup memory",
-               agxc_sim_window_at(group, access->space, 0, false).size);
+      snprintf(
+         cause, sizeof(cause), "is out of bounds: %s has %" PRIu64 " bytes",
+         access->space == AGXC_SIM_STACK ? "the stack" : "threadgroup memory",
+         agxc_sim_window_at(group, access->space, 0, false).size);
    } else if (region && region->read_only && access->kind != AGXC_SIM_LOAD) {
       snprintf(cause, sizeof(cause), "is to read-only memory");
    } else if (region) {

@@ -150,8 +150,8 @@ query_of(const struct agxc_sim_group *group, const struct agxc_isa_instr *instr,
    struct agxc_sim_texture_query query = {
       .op = texture_op_of(instr),
       .at = texel_of(group, payload->tex.dim, &instr->src[2], lane),
-      .sampler =
-         state(group->run->samplers, agxc_sim_get(group, instr->src[4], 0, lane)),
+      .sampler = state(group->run->samplers,
+                       agxc_sim_get(group, instr->src[4], 0, lane)),
       .has_compare = payload->tex.shadow,
       .gather_component = payload->tex.gather / 2,
       .sparse = payload->tex.sparse,
@@ -167,7 +167,8 @@ query_of(const struct agxc_sim_group *group, const struct agxc_isa_instr *instr,
       query.compare = agxc_sim_get(group, instr->src[5], 0, lane);
 
    for (unsigned a = 0; a < axes && payload->tex.offset; a++) {
-      uint32_t nibbles = agxc_sim_get(group, instr->src[5], query.has_compare, lane);
+      uint32_t nibbles =
+         agxc_sim_get(group, instr->src[5], query.has_compare, lane);
       query.offset[a] = (int8_t)((int)((nibbles >> (4 * a) & 0xf) ^ 8) - 8);
    }
 

@@ -88,7 +88,8 @@ start_fragments(struct agxc_sim_group *group, const struct agxc_sim_op *entry)
       }
 
       fragments->covered[l] = fragments->input[l];
-      fragments->sample_bit[l] = agxc_sim_get_half(group, AGXC_SIM_SAMPLE_BIT, l);
+      fragments->sample_bit[l] =
+         agxc_sim_get_half(group, AGXC_SIM_SAMPLE_BIT, l);
       group->helpers |= (uint32_t)!fragments->input[l] << l;
    }
 }
@@ -116,7 +117,8 @@ start_group(struct agxc_sim_worker *worker, struct agxc_sim_group *group,
    agxc_sim_set_exec(group, group->present);
 
    /* Mask instructions and calls use r0 and r1 without naming them. */
-   bool shown = environment->preload || environment->exports || environment->trace;
+   bool shown =
+      environment->preload || environment->exports || environment->trace;
    fill_with_junk(group, shown ? AGXC_SIM_REGISTER_HALVES
                                : MAX2(worker->part->used_registers, 4));
 
@@ -222,7 +224,8 @@ allocate_group(struct agxc_sim_worker *worker, unsigned index)
 void
 agxc_sim_release_groups(struct agxc_sim_worker *worker)
 {
-   for (unsigned g = 0; g < ARRAY_SIZE(worker->groups) && worker->groups[g]; g++) {
+   for (unsigned g = 0; g < ARRAY_SIZE(worker->groups) && worker->groups[g];
+        g++) {
       free(worker->groups[g]->stack);
       os_free_aligned(worker->groups[g]);
    }

@@ -59,16 +59,15 @@ agxc_sim_float_arithmetic(struct agxc_sim_group *group,
       agxc_foreach_lane(l)
          a[l] *= b[l];
       break;
+   case AGXC_OP_FFMA:
+      agxc_sim_read_float(group, op->instr.src[2], c);
+      agxc_foreach_lane(l)
+         a[l] = fmaf(a[l], b[l], c[l]);
+      break;
    default:
       agxc_sim_read_float(group, op->instr.src[2], c);
-
-      if (op->instr.op == AGXC_OP_HFMA && op->instr.dest.size == 1) {
-         agxc_foreach_lane(l)
-            a[l] = fma_to_odd(a[l], b[l], c[l]);
-      } else {
-         agxc_foreach_lane(l)
-            a[l] = fmaf(a[l], b[l], c[l]);
-      }
+      agxc_foreach_lane(l)
+         a[l] = fma_to_odd(a[l], b[l], c[l]);
       break;
    }
 

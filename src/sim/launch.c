@@ -20,8 +20,9 @@
 #define MAX_SHARED_BYTES 65536
 
 /* The hardware writes a vertex shader's r5 and r6 whether it reads them or not.
+ * Counts round up to 8 halves, so any count above that has room for them.
  */
-#define VERTEX_HALVES 14
+#define MIN_VERTEX_HALVES 9
 
 static bool
 set_up_grid(struct agxc_sim_run *run, struct agxc_error *error)
@@ -67,7 +68,7 @@ set_up_grid(struct agxc_sim_run *run, struct agxc_error *error)
    }
 
    if (!launch->ignore_hazards && program->binary.stage == AGXC_SIM_VERTEX &&
-       !program->binary.secondary && program->main.registers < VERTEX_HALVES)
+       !program->binary.secondary && program->main.registers < MIN_VERTEX_HALVES)
       return agxc_fail(error, "a vertex shader must declare r5 and r6");
 
    run->load =

@@ -147,6 +147,23 @@ has_offset(const struct agxc_sim_op *op)
           op->instr.op != AGXC_OP_CALL_REG;
 }
 
+/* Half arithmetic writes a half whatever size its destination is given, and a
+ * packed format fills its registers whatever the mask.
+ */
+static void
+fit_dest(struct agxc_sim_op *op)
+{
+   struct agxc_isa_instr *instr = &op->instr;
+
+   if (instr->op == AGXC_OP_HADD || instr->op == AGXC_OP_HMUL ||
+       instr->op == AGXC_OP_HFMA)
+      instr->dest.size = 1;
+
+   if (op->run == agxc_sim_memory_load &&
+       agxc_sim_packed_components(instr->payload.mem.format))
+      instr->dest.count = agxc_sim_packed_components(instr->payload.mem.format);
+}
+
 /* Why the handlers cannot run the operands as they are, or NULL. */
 static const char *
 find_flaw(const struct agxc_sim_op *op)
@@ -186,12 +203,7 @@ decode_op(const struct agxc_sim_code *code, size_t *offset,
 
    op->run = handler_for(&op->instr);
    op->runs_idle = runs_idle(op);
-
-   /* A packed format fills its registers whatever the mask. */
-   if (op->run == agxc_sim_memory_load &&
-       agxc_sim_packed_components(op->instr.payload.mem.format))
-      op->instr.dest.count =
-         agxc_sim_packed_components(op->instr.payload.mem.format);
+   fit_dest(op);
 
    const char *flaw = find_flaw(op);
    if (flaw)

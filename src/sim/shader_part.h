@@ -26,7 +26,7 @@ agxc_sim_describe(const struct agx_shader_part *part,
    }
 
    binary.main.bytes = bytes + info->main_offset;
-   binary.main.size = info->binary_size - info->main_offset;
+   binary.main.size = info->main_size;
    binary.main.address = info->main_offset;
    binary.main.registers = MAX2(info->nr_gprs, 1);
    binary.main.stack_words = info->scratch_size;

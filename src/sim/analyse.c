@@ -216,6 +216,16 @@ note_sources(struct agxc_sim_part *part, struct agxc_sim_op *op)
    }
 }
 
+static void
+note_stored_uniforms(struct agxc_sim_part *part, const struct agxc_sim_op *op)
+{
+   u_foreach_bit(e, op->instr.payload.mem.mask) {
+      unsigned half = op->instr.src[1].value + e;
+      if (half < AGXC_SIM_UNIFORM_HALVES)
+         BITSET_SET(part->uniforms_stored, half);
+   }
+}
+
 void
 agxc_sim_analyse(struct agxc_sim_part *part, unsigned uniforms)
 {
@@ -231,6 +241,8 @@ agxc_sim_analyse(struct agxc_sim_part *part, unsigned uniforms)
       note_sources(part, op);
       if (op->run == agxc_sim_change_mask)
          touch(op, 0, 1);
+      if (opcode == AGXC_OP_UNIFORM_STORE)
+         note_stored_uniforms(part, op);
 
       unsigned reach = agxc_sim_reach(&op->instr, AGXC_OPERAND_REG);
       part->used_registers = MAX2(part->used_registers, reach);

@@ -134,6 +134,12 @@ set_up_state(struct agxc_sim_run *run, struct agxc_error *error)
                        launch->uniform_halves, AGXC_SIM_UNIFORM_HALVES);
    }
 
+   /* Upstream's code reads uniforms ahead of the condition under which the
+    * preamble stores them, so one that it may store counts as written.
+    */
+   BITSET_COPY(run->uniforms_written, run->program->preamble.uniforms_stored);
+   memset(run->uniforms, AGXC_SIM_JUNK_BYTE, sizeof(run->uniforms));
+
    give_uniforms(run, 0, launch->uniform_halves, launch->uniforms);
    give_uniforms(run, binary->constant_base, binary->constant_halves,
                  run->program->constants);

@@ -348,22 +348,18 @@ agxc_sim_store_uniform(struct agxc_sim_group *group,
                            "only a preamble stores uniforms");
    }
 
+   if (op->instr.src[1].kind != AGXC_OPERAND_IMM)
+      return agxc_sim_unmodelled(group, op);
+
    if (first + util_last_bit(mask) > declared) {
       return agxc_sim_stop(group, op, group->exec, AGXC_SIM_UNDECLARED,
                            "the store passes the %u uniform halves declared",
                            declared);
    }
 
-   /* Unwritten padding may be stored, but then not read. */
    unsigned half = op->instr.src[0].value;
-   u_foreach_bit(e, mask) {
-      run->uniforms[first + e] = agxc_sim_get_half(group, half, 0);
-
-      if (group->written[half++] & 1)
-         BITSET_SET(run->uniforms_written, first + e);
-      else
-         BITSET_CLEAR(run->uniforms_written, first + e);
-   }
+   u_foreach_bit(e, mask)
+      run->uniforms[first + e] = agxc_sim_get_half(group, half++, 0);
 
    return true;
 }

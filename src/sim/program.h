@@ -86,6 +86,7 @@ struct agxc_sim_part {
    unsigned registers, stack_words, used_registers;
 
    BITSET_DECLARE(uniforms_read, AGXC_SIM_UNIFORM_HALVES);
+   BITSET_DECLARE(uniforms_stored, AGXC_SIM_UNIFORM_HALVES);
 
    /* It holds a sample_mask or a zs_emit. */
    bool controls_tests;

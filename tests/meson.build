@@ -38,3 +38,4 @@ add_test_setup(
 subdir('nir_text')
 subdir('isa')
 subdir('sim')
+subdir('fuzz')

@@ -128,6 +128,8 @@ restore_constant_data(struct agxc_text *t, const nir_instr *reader)
    const struct agxc_nir_text_options *options = t->options;
    nir_shader *nir = t->nir;
    seek_origin(t, reader);
+   if (!nir->constant_data_size)
+      return;
 
    if (reader && !options->constant_data) {
       agxc_text_error(t,
@@ -149,7 +151,7 @@ restore_constant_data(struct agxc_text *t, const nir_instr *reader)
    if (reader) {
       nir->constant_data =
          ralloc_memdup(nir, options->constant_data, nir->constant_data_size);
-   } else if (nir->constant_data_size) {
+   } else {
       nir->constant_data = rzalloc_size(nir, nir->constant_data_size);
    }
 }

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+
+#pragma once
+
+#include "compiler/nir/nir.h"
+
+/* The memories that a pointer may point into. OpenCL C casts pointers to
+ * generic ones to pass them, and what was cast says more.
+ */
+static inline nir_variable_mode
+agxc_pointer_modes(const nir_deref_instr *pointer)
+{
+   while (util_bitcount(pointer->modes) > 1 && nir_deref_instr_parent(pointer))
+      pointer = nir_deref_instr_parent(pointer);
+
+   return pointer->modes;
+}
+
+static inline bool
+agxc_pointer_is_private(const nir_deref_instr *pointer)
+{
+   return !(agxc_pointer_modes(pointer) &
+            ~(nir_var_function_temp | nir_var_shader_temp));
+}

@@ -1,0 +1,134 @@
+# SPDX-License-Identifier: MIT
+
+"""The programs that make the drivers compile, in groups."""
+
+import argparse
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import piglit
+from builds import CACHE, ROOT, need_packages, output, setup
+from jobs import Job
+
+RED_ECLIPSE_MAPS = ["tower", "bath", "dutility", "deadsimple", "venus", "wet"]
+
+VULKAN_DRAWS = 200
+VULKAN_PIPELINES = [
+    "",
+    "arrays.comp",
+    "images.comp",
+    "numbers.comp",
+    "subgroups.comp",
+    "plain.vert",
+    "plain.vert early_effects.frag",
+    "plain.vert late_effects.frag",
+    "plain.vert textures.frag",
+    "plain.vert two_sources.frag",
+    "skinned.vert lit.frag",
+    "skinned.vert samples.frag",
+    "plain.vert fur.geom two_sources.frag",
+    "plain.vert patch.tesc patch.tese lit.frag",
+    "plain.vert patch.tesc patch.tese fur.geom samples.frag",
+]
+
+# Debian 12 has no ggml, so it runs on the C library of the release that has.
+FETCH_GGML = """
+fetch() {
+   debian_archive deb trixie-backports \\
+      apt-get download -qq libggml0 libggml0-backend-vulkan &&
+      debian_archive deb trixie \\
+         apt-get download -qq libc6 libgcc-s1 libgomp1 libstdc++6 &&
+      for package in *.deb; do dpkg-deb --extract "$package" ggml; done
+}
+make_once "$1" fetch || die "cannot fetch ggml from Debian's archive"
+"""
+
+
+def red_eclipse(sample: int | None) -> list[Job]:
+    need_packages("redeclipse", "libegl1", "libgl1")
+
+    # The game would call its master server, so it gets no network.
+    offline = ["unshare", "--net"]
+    if os.geteuid():
+        offline.append("--map-root-user")
+
+    return [Job("redeclipse", name,
+                (*offline, "/usr/games/redeclipse", "-h.", "-df0", "-dw320",
+                 "-dh240", "-ss0",
+                 f"-xmaxfps 10; sleep 1 [edit {name}; sleep 1500 [quit]]"),
+                {"SDL_VIDEODRIVER": "offscreen", "SDL_AUDIODRIVER": "dummy",
+                 "ASAHI_MESA_DEBUG": "precompile"})
+            for name in RED_ECLIPSE_MAPS[:1 if sample else None]]
+
+
+def vulkan(sample: int | None) -> list[Job]:
+    need_packages("gcc", "glslang-tools", "libvulkan-dev")
+    source = ROOT / "tests/driver/vulkan"
+    folder = ROOT / "build/vulkan"
+    folder.mkdir(parents=True, exist_ok=True)
+
+    output("cc", "-Wall", "-Werror", *sorted(source.glob("*.c")), "-lvulkan",
+           "-o", folder / "pipelines")
+    for name in set(" ".join(VULKAN_PIPELINES).split()):
+        output("glslangValidator", "--quiet", "--target-env", "vulkan1.3",
+               source / "shaders" / name, "-o", folder / f"{name}.spv")
+
+    draws = min(VULKAN_DRAWS, sample // 100 + 1) if sample else VULKAN_DRAWS
+    cases = [(mode, shaders) for mode in ("plain", "robust")
+             for shaders in VULKAN_PIPELINES]
+    return [Job("vulkan", f"{mode} {shaders or 'copies'}",
+                (str(folder / "pipelines"), mode, str(index * VULKAN_DRAWS),
+                 str(draws),
+                 *(str(folder / f"{name}.spv") for name in shaders.split())))
+            for index, (mode, shaders) in enumerate(cases)]
+
+
+def ggml(sample: int | None) -> list[Job]:
+    need_packages("libvulkan1")
+    setup(FETCH_GGML, CACHE / "ggml")
+    loader = next((CACHE / "ggml/usr/lib").glob("*/ld-linux*"))
+    script = Path(__file__).with_name("ggml_graphs.py")
+    types = ["f16", "q4_K"] if sample else [
+        "f32", "f16", "q4_0", "q5_1", "q8_0", "q2_K", "q3_K", "q4_K", "q5_K",
+        "q6_K", "iq2_xs", "iq3_s", "iq4_nl"]
+
+    # The shell puts the loader's own libraries ahead of the build's.
+    start = ('exec "$0" --library-path "${0%/*}:$LD_LIBRARY_PATH" "$@"',
+             str(loader), sys.executable, str(script), str(loader.parent))
+    return [Job("ggml", name, ("sh", "-c", *start, name))
+            for name in ["layers", *types]]
+
+
+def state_tests(group: str) -> Callable[[int | None], list[Job]]:
+    # Each is a process of its own, which costs as much as 25 shader tests.
+    return lambda sample: piglit.state_tests(
+        group, sample and sample // 25 + 1)
+
+
+GROUPS: dict[str, Callable[[int | None], list[Job]]] = {
+    "vulkan": vulkan,
+    "ggml": ggml,
+    "redeclipse": red_eclipse,
+    **{group: state_tests(group) for group in piglit.STATE_TESTS},
+    "piglit": piglit.shader_tests,
+}
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError
+    return int(text)
+
+
+def add_arguments(parser: argparse.ArgumentParser, sample: int | None) -> None:
+    parser.add_argument(
+        "--group", action="append", choices=GROUPS, dest="groups",
+        metavar="NAME", help=f"only this, of {', '.join(GROUPS)}; repeatable")
+    parser.add_argument(
+        "--sample", type=positive, default=sample, metavar="N",
+        help="N of piglit's shader tests, and less of the other groups to "
+             f"match (default: {sample or 'everything'})")
+    parser.add_argument("--no-build", action="store_false", dest="build",
+                        help="use the drivers as they were last built")

@@ -1,0 +1,313 @@
+/* SPDX-License-Identifier: MIT */
+
+#include "check/interpreter/group.h"
+#include "compiler/nir/nir_constant_expressions.h"
+
+static struct agxc_slot *
+source_slot(const struct agxc_group *g, const nir_alu_instr *alu, unsigned i,
+            unsigned component)
+{
+   return agxc_slot(g, alu->src[i].src.ssa, alu->src[i].swizzle[component]);
+}
+
+static uint32_t
+nan_lanes(const nir_const_value *values, unsigned bit_size)
+{
+   uint64_t magnitude = BITFIELD64_MASK(bit_size - 1);
+   uint64_t infinity = agxc_float_to_bits(INFINITY, bit_size);
+   uint32_t lanes = 0;
+
+   for (unsigned lane = 0; lane < AGXC_LANES; ++lane)
+      lanes |= (uint32_t)((values[lane].u64 & magnitude) > infinity) << lane;
+
+   return lanes;
+}
+
+/* Lanes stand in for the components of a vector, 16 at a time. */
+static uint32_t
+evaluate_lanes(const struct agxc_operation *operation, nir_const_value *result,
+               struct agxc_slot *const *sources, uint32_t exec)
+{
+   uint32_t undefined = 0;
+
+   for (unsigned first = 0; first < AGXC_LANES; first += 16) {
+      nir_const_value *values[4];
+      unsigned lanes = util_last_bit((exec >> first) & 0xffff);
+
+      for (unsigned i = 0; i < operation->source_count; ++i)
+         values[i] = sources[i]->value + first;
+
+      if (lanes) {
+         undefined |= agxc_evaluate(operation, result + first, values, lanes,
+                                    AGXC_FLOAT_MODE)
+                      << first;
+      }
+   }
+
+   return undefined;
+}
+
+static void
+run_component(struct agxc_group *g, const struct agxc_operation *operation,
+              struct agxc_slot *const *sources, struct agxc_slot *dest)
+{
+   nir_const_value result[AGXC_LANES] = {{0}};
+   uint32_t undefined = evaluate_lanes(operation, result, sources, g->exec);
+   uint32_t loose = agxc_makes_slack(operation) ? UINT32_MAX : undefined;
+
+   for (unsigned i = 0; i < operation->source_count; ++i)
+      loose |= sources[i]->loose;
+
+   if (operation->float_result)
+      loose |= nan_lanes(result, operation->result_bits);
+
+   if (g->exec == UINT32_MAX) {
+      memcpy(dest->value, result, sizeof(result));
+   } else {
+      u_foreach_bit(lane, g->exec)
+         dest->value[lane] = result[lane];
+   }
+
+   dest->loose &= ~g->exec;
+
+   u_foreach_bit(lane, loose & g->exec) {
+      struct agxc_value in[4], out;
+      uint64_t bits = result[lane].u64;
+
+      for (unsigned i = 0; i < operation->source_count; ++i)
+         in[i] = agxc_slot_get(sources[i], lane);
+
+      if (undefined & BITFIELD_BIT(lane))
+         out = agxc_unknown(bits, operation->result_bits);
+      else if (operation->uses_floats)
+         out = agxc_float_result(operation, in, bits);
+      else
+         out = agxc_integer_result(operation, in, bits);
+
+      agxc_slot_set(g, dest, lane, out);
+   }
+}
+
+/* Packing or unpacking that only regroups bytes. */
+static void
+regroup(struct agxc_group *g, nir_alu_instr *alu)
+{
+   unsigned from = nir_src_bit_size(alu->src[0].src) / 8;
+   unsigned to = alu->def.bit_size / 8;
+
+   u_foreach_bit(lane, g->exec) {
+      struct agxc_value whole = {0};
+
+      for (unsigned c = 0; c < nir_op_infos[alu->op].input_sizes[0]; ++c) {
+         struct agxc_value in = agxc_slot_get(source_slot(g, alu, 0, c), lane);
+         agxc_value_insert(&whole, c * from, from, &in);
+      }
+
+      for (unsigned c = 0; c < alu->def.num_components; ++c)
+         agxc_set(g, &alu->def, c, lane, agxc_value_piece(&whole, c * to, to));
+   }
+}
+
+static bool
+holds_special_float(nir_const_value value, nir_alu_type type, unsigned size)
+{
+   if (nir_alu_type_get_base_type(type) != nir_type_float)
+      return false;
+
+   return fpclassify((float)nir_const_value_as_float(value, size)) != FP_NORMAL;
+}
+
+/* An operation on whole vectors. These are rare, and any doubt about a source
+ * puts the whole result in doubt.
+ */
+static void
+run_horizontal(struct agxc_group *g, nir_alu_instr *alu,
+               const struct agxc_operation *operation, unsigned lane)
+{
+   const nir_op_info *info = &nir_op_infos[alu->op];
+   nir_const_value in[4][NIR_MAX_VEC_COMPONENTS];
+   nir_const_value out[NIR_MAX_VEC_COMPONENTS] = {{0}};
+   nir_const_value *sources[] = {in[0], in[1], in[2], in[3]};
+   nir_component_mask_t undefined = 0;
+   bool doubt = false;
+
+   for (unsigned i = 0; i < info->num_inputs; ++i) {
+      for (unsigned c = 0; c < nir_ssa_alu_instr_src_components(alu, i); ++c) {
+         const struct agxc_slot *slot = source_slot(g, alu, i, c);
+         in[i][c] = slot->value[lane];
+         doubt |=
+            (slot->loose & BITFIELD_BIT(lane)) ||
+            (in[i][c].u64 && holds_special_float(in[i][c], info->input_types[i],
+                                                 operation->source_bits[i]));
+      }
+   }
+
+   nir_eval_const_opcode(alu->op, out, &undefined, alu->def.num_components,
+                         operation->bit_size, sources, AGXC_FLOAT_MODE);
+
+   for (unsigned c = 0; c < alu->def.num_components; ++c) {
+      struct agxc_value value = agxc_maybe(out[c].u64, doubt || undefined);
+
+      /* A normalized integer may be multiplied rather than divided. */
+      if (operation->float_result && !doubt) {
+         double size =
+            fabs(nir_const_value_as_float(out[c], alu->def.bit_size));
+         value = agxc_within(value.bits, alu->def.bit_size, size * 0x1p-22);
+      }
+
+      agxc_set(g, &alu->def, c, lane, value);
+   }
+}
+
+/* The value of source `i` that gives a comparison the outcome `wanted`, and
+ * only just.
+ */
+static bool
+solve(nir_op op, unsigned i, uint64_t other, unsigned bit_size, bool wanted,
+      uint64_t *bits)
+{
+   bool is_float = op == nir_op_flt || op == nir_op_fge;
+   bool less;
+
+   switch (op) {
+   case nir_op_ieq:
+   case nir_op_feq:
+      *bits = other + !wanted;
+      return true;
+   case nir_op_ine:
+   case nir_op_fneu:
+      *bits = other + wanted;
+      return true;
+   case nir_op_ult:
+   case nir_op_ilt:
+   case nir_op_flt:
+      less = wanted;
+      break;
+   case nir_op_uge:
+   case nir_op_ige:
+   case nir_op_fge:
+      less = !wanted;
+      break;
+   default:
+      return false;
+   }
+
+   int step = less == (i == 0) ? -1 : 1;
+
+   if (is_float) {
+      double x = agxc_float_from_bits(other, bit_size);
+      *bits = agxc_float_to_bits(x + step * (fabs(x) + 0x1p-8) / 256, bit_size);
+   } else {
+      *bits = other + (less ? step : 0);
+   }
+
+   return true;
+}
+
+/* Notes a comparison's outcomes and, the first time, how an input would turn
+ * it.
+ */
+static void
+explore_comparison(struct agxc_group *g, nir_alu_instr *alu,
+                   struct agxc_exploration *exploration)
+{
+   const struct agxc_slot *dest = agxc_slot(g, &alu->def, 0);
+   uint8_t *outcomes = &exploration->outcomes[alu->instr.index];
+   unsigned first = ffs(g->exec) - 1;
+   bool wanted = !dest->value[first].b;
+
+   for (unsigned i = 0; i < 2 && *outcomes <= AGXC_OUTCOME_RAN; ++i) {
+      const struct agxc_slot *input = source_slot(g, alu, i, 0);
+      uint64_t other = source_slot(g, alu, 1 - i, 0)->value[first].u64;
+
+      struct agxc_turn turn = {
+         .instr = alu->instr.index,
+         .outcome = wanted ? AGXC_OUTCOME_TRUE : AGXC_OUTCOME_FALSE,
+         .hint = {input->origin, input->origin_size},
+      };
+
+      if (input->origin_size &&
+          solve(alu->op, i, other, nir_src_bit_size(alu->src[i].src), wanted,
+                &turn.hint.bits))
+         util_dynarray_append(&exploration->turns, turn);
+   }
+
+   u_foreach_bit(lane, g->exec)
+      *outcomes |= dest->value[lane].b ? AGXC_OUTCOME_TRUE : AGXC_OUTCOME_FALSE;
+}
+
+/* A piece of an input is still one. */
+static void
+follow_origin(nir_op op, const struct agxc_slot *source, struct agxc_slot *dest)
+{
+   if (op == nir_op_u2u32 || op == nir_op_u2u16 ||
+       op == nir_op_unpack_64_2x32_split_x) {
+      dest->origin = source->origin;
+      dest->origin_size = MIN2(source->origin_size, op == nir_op_u2u16 ? 2 : 4);
+   } else if (op == nir_op_unpack_64_2x32_split_y && source->origin_size == 8) {
+      dest->origin = source->origin;
+      dest->origin.address += 4;
+      dest->origin_size = 4;
+   }
+}
+
+static bool
+only_regroups(nir_op op)
+{
+   switch (op) {
+   case nir_op_pack_32_4x8:
+   case nir_op_pack_32_2x16:
+   case nir_op_pack_64_4x16:
+   case nir_op_pack_64_2x32:
+   case nir_op_unpack_32_4x8:
+   case nir_op_unpack_32_2x16:
+   case nir_op_unpack_64_4x16:
+   case nir_op_unpack_64_2x32:
+      return true;
+   default:
+      return false;
+   }
+}
+
+void
+agxc_run_alu(struct agxc_group *g, nir_alu_instr *alu)
+{
+   const nir_op_info *info = &nir_op_infos[alu->op];
+   struct agxc_slot *dest = agxc_slot(g, &alu->def, 0);
+   struct agxc_operation operation;
+
+   if (nir_op_is_vec_or_mov(alu->op)) {
+      for (unsigned c = 0; c < alu->def.num_components; ++c) {
+         agxc_copy_slot(g, dest + c,
+                        alu->op == nir_op_mov ? source_slot(g, alu, 0, c)
+                                              : source_slot(g, alu, c, 0));
+      }
+      return;
+   }
+
+   if (only_regroups(alu->op)) {
+      regroup(g, alu);
+      return;
+   }
+
+   agxc_describe_alu(&operation, alu, g->workgroup->rules);
+
+   if (info->output_size) {
+      u_foreach_bit(lane, g->exec)
+         run_horizontal(g, alu, &operation, lane);
+      return;
+   }
+
+   for (unsigned c = 0; c < alu->def.num_components; ++c) {
+      struct agxc_slot *sources[4];
+      for (unsigned i = 0; i < info->num_inputs; ++i)
+         sources[i] = source_slot(g, alu, i, c);
+
+      run_component(g, &operation, sources, dest + c);
+      follow_origin(alu->op, source_slot(g, alu, 0, c), dest + c);
+   }
+
+   if (g->workgroup->exploration && alu->def.bit_size == 1 &&
+       info->num_inputs == 2 && operation.source_bits[0] > 1)
+      explore_comparison(g, alu, g->workgroup->exploration);
+}

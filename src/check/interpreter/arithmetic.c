@@ -1,0 +1,168 @@
+/* SPDX-License-Identifier: MIT */
+
+#include "check/interpreter/arithmetic.h"
+
+#include "compiler/nir/nir_constant_expressions.h"
+
+struct agxc_rules
+agxc_rules_for(const nir_shader *nir, bool is_incoming)
+{
+   bool must_flush =
+      nir_is_denorm_flush_to_zero(nir->info.float_controls_execution_mode, 32);
+
+   return (struct agxc_rules){is_incoming, is_incoming && !must_flush};
+}
+
+static bool
+is_float(nir_alu_type type)
+{
+   return nir_alu_type_get_base_type(type) == nir_type_float;
+}
+
+/* Fills in what follows from the opcode, the sizes and the flags. */
+static void
+describe(struct agxc_operation *operation, unsigned fp_math_ctrl,
+         struct agxc_rules rules)
+{
+   const nir_op_info *info = &nir_op_infos[operation->op];
+
+   /* These pick one of two floats, and are typed as bits not to flush it. */
+   bool picks_float =
+      operation->op == nir_op_fmin_agx || operation->op == nir_op_fmax_agx;
+
+   operation->source_count = info->num_inputs;
+   operation->float_result = is_float(info->output_type) || picks_float;
+   operation->uses_floats = operation->float_result;
+   operation->bit_size = operation->result_bits;
+
+   for (unsigned i = 0; i < info->num_inputs; ++i) {
+      operation->float_source[i] =
+         is_float(info->input_types[i]) || picks_float;
+      operation->uses_floats |= operation->float_source[i];
+
+      if (!nir_alu_type_get_type_size(info->input_types[i]))
+         operation->bit_size = operation->source_bits[i];
+   }
+
+   unsigned free = info->valid_fp_math_ctrl & ~fp_math_ctrl;
+   bool is_extremum =
+      operation->op == nir_op_fmin || operation->op == nir_op_fmax;
+
+   /* Selection takes one liberty: minimum and maximum need not order zeros. */
+   if (rules.may_rewrite)
+      operation->freedoms = free;
+   else if (is_extremum)
+      operation->freedoms = free & nir_fp_preserve_signed_zero;
+
+   operation->may_keep_denormals = rules.may_keep_denormals;
+}
+
+void
+agxc_describe_alu(struct agxc_operation *operation, const nir_alu_instr *alu,
+                  struct agxc_rules rules)
+{
+   unsigned count = nir_op_infos[alu->op].num_inputs;
+
+   *operation = (struct agxc_operation){
+      .op = alu->op,
+      .result_bits = alu->def.bit_size,
+      .no_signed_wrap = alu->no_signed_wrap,
+      .no_unsigned_wrap = alu->no_unsigned_wrap,
+      .same_sources = count == 2 && nir_alu_srcs_equal(alu, alu, 0, 1),
+   };
+
+   for (unsigned i = 0; i < count; ++i)
+      operation->source_bits[i] = nir_src_bit_size(alu->src[i].src);
+
+   describe(operation, alu->fp_math_ctrl, rules);
+
+   /* An address's product never wraps, if the address is in bounds. */
+   operation->no_unsigned_wrap |= alu->op == nir_op_amul;
+
+   if (!rules.may_rewrite)
+      operation->no_signed_wrap = operation->no_unsigned_wrap = false;
+}
+
+void
+agxc_describe_binary(struct agxc_operation *operation, nir_op op,
+                     unsigned bit_size, unsigned fp_math_ctrl,
+                     struct agxc_rules rules)
+{
+   *operation = (struct agxc_operation){
+      .op = op,
+      .source_bits = {bit_size, bit_size},
+      .result_bits = bit_size,
+   };
+
+   describe(operation, fp_math_ctrl, rules);
+}
+
+/* NIR rounds a half's fused multiply-add to fp32 first, which is one rounding
+ * too many. In fp64, nothing is lost that a half could show.
+ */
+static void
+evaluate_half_fma(nir_const_value *result, nir_const_value **sources,
+                  unsigned lanes)
+{
+   nir_const_value wide[4][NIR_MAX_VEC_COMPONENTS];
+   nir_const_value *operands[] = {wide[0], wide[1], wide[2], wide[3]};
+
+   for (unsigned i = 0; i < 3; ++i)
+      nir_eval_const_opcode(nir_op_f2f64, wide[i], NULL, lanes, 16, &sources[i],
+                            0);
+
+   nir_eval_const_opcode(nir_op_ffma, wide[3], NULL, lanes, 64, operands, 0);
+   nir_eval_const_opcode(nir_op_f2f16_rtne, result, NULL, lanes, 64,
+                         &operands[3], 0);
+}
+
+unsigned
+agxc_evaluate(const struct agxc_operation *operation, nir_const_value *result,
+              nir_const_value **sources, unsigned lanes, unsigned float_mode)
+{
+   nir_component_mask_t undefined = 0;
+
+   if (operation->op == nir_op_ffma && operation->bit_size == 16) {
+      evaluate_half_fma(result, sources, lanes);
+   } else {
+      nir_eval_const_opcode(operation->op, result, &undefined, lanes,
+                            operation->bit_size, sources, float_mode);
+   }
+
+   return undefined;
+}
+
+uint64_t
+agxc_evaluate_one(const struct agxc_operation *operation,
+                  const uint64_t *sources, unsigned float_mode, bool *undefined)
+{
+   nir_const_value values[4], result = {.u64 = 0};
+   nir_const_value *pointers[] = {values, values + 1, values + 2, values + 3};
+
+   for (unsigned i = 0; i < operation->source_count; ++i)
+      values[i].u64 = sources[i];
+
+   *undefined |= agxc_evaluate(operation, &result, pointers, 1, float_mode);
+   return result.u64;
+}
+
+struct agxc_value
+agxc_apply(const struct agxc_operation *operation,
+           const struct agxc_value *sources)
+{
+   uint64_t bits[4];
+   bool undefined = false;
+
+   for (unsigned i = 0; i < operation->source_count; ++i)
+      bits[i] = sources[i].bits;
+
+   uint64_t result =
+      agxc_evaluate_one(operation, bits, AGXC_FLOAT_MODE, &undefined);
+
+   if (undefined)
+      return agxc_unknown(result, operation->result_bits);
+
+   return operation->uses_floats
+             ? agxc_float_result(operation, sources, result)
+             : agxc_integer_result(operation, sources, result);
+}

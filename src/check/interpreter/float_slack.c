@@ -1,0 +1,303 @@
+/* SPDX-License-Identifier: MIT */
+
+/* A running error analysis. A result's bound is how far its sources' bounds can
+ * move it, plus what the operation itself may lose. An inexact sum loses in
+ * proportion to its terms rather than its result, which leaves room for fusing,
+ * reassociating and distributing.
+ */
+
+#include <float.h>
+#include <math.h>
+
+#include "check/interpreter/arithmetic.h"
+
+struct operands {
+   double x[4], bound[4];
+
+   /* The sources whose sign may be either */
+   unsigned signless;
+
+   bool has_nan, has_infinity, has_denormal;
+};
+
+/* False if a source is unknown. */
+static bool
+read_operands(const struct agxc_operation *operation,
+              const struct agxc_value *sources, struct operands *in)
+{
+   *in = (struct operands){0};
+
+   for (unsigned i = 0; i < operation->source_count; ++i) {
+      struct agxc_value source = sources[i];
+      unsigned size = operation->source_bits[i];
+
+      if (!operation->float_source[i]) {
+         if (agxc_has_slack(&source.slack))
+            return false;
+         continue;
+      }
+
+      if (source.slack.unknown == BITFIELD64_BIT(size - 1)) {
+         in->signless |= BITFIELD_BIT(i);
+         source.slack.unknown = 0;
+      }
+
+      double x = in->x[i] = agxc_float_from_bits(source.bits, size);
+      if (agxc_has_slack(&source.slack))
+         in->bound[i] = agxc_float_bound(&source, size);
+
+      if (isinf(in->bound[i]))
+         return false;
+
+      in->has_nan |= isnan(x);
+      in->has_infinity |= isinf(x);
+      in->has_denormal |= size == 32 && x != 0 && fabs(x) < FLT_MIN;
+
+      if (x == 0 && (operation->freedoms & nir_fp_preserve_signed_zero))
+         in->signless |= BITFIELD_BIT(i);
+   }
+
+   return true;
+}
+
+/* What the operation itself may lose, in units of its format's epsilon. */
+static double
+own_error(const struct agxc_operation *operation, const struct operands *in,
+          double result)
+{
+   const double *x = in->x;
+   bool is_exact = !(operation->freedoms & nir_fp_exact);
+
+   switch (operation->op) {
+   /* The hardware takes several steps for these, even when they are exact. */
+   case nir_op_fsqrt:
+   case nir_op_fdiv:
+      return 3 * fabs(result);
+   case nir_op_fsin_agx:
+   case nir_op_fsin:
+   case nir_op_fcos:
+      return 8 * (1 + fabs(x[0]));
+   case nir_op_fpow:
+      return result == 0 ? 0 : 4 * fabs(result) * (1 + fabs(x[1] * log2(x[0])));
+   case nir_op_flrp:
+      return 4 * (fabs(x[0]) + fabs(x[1])) * (1 + fabs(x[2]));
+   case nir_op_fmod:
+   case nir_op_frem:
+      return INFINITY;
+
+   case nir_op_fadd:
+   case nir_op_fsub:
+      return is_exact ? 0 : 2 * (fabs(x[0]) + fabs(x[1]));
+   case nir_op_ffma:
+      return is_exact ? 0 : 2 * (2 * fabs(x[0] * x[1]) + fabs(x[2]));
+   case nir_op_flog2:
+      return is_exact ? 0 : 2 * (1 + fabs(result));
+   case nir_op_fmul:
+   case nir_op_frcp:
+   case nir_op_frsq:
+   case nir_op_fexp2:
+   case nir_op_f2f16:
+   case nir_op_f2fmp:
+      return is_exact ? 0 : 2 * fabs(result);
+
+   default:
+      return 0;
+   }
+}
+
+/* Whether the result can leave the range between those at the ends of the
+ * sources' intervals.
+ */
+static bool
+turns_within_bounds(const struct agxc_operation *operation,
+                    const struct operands *in)
+{
+   switch (operation->op) {
+   case nir_op_feq:
+   case nir_op_fneu:
+      return !operation->same_sources && in->bound[0] + in->bound[1] > 0 &&
+             fabs(in->x[0] - in->x[1]) <= in->bound[0] + in->bound[1];
+   case nir_op_frcp:
+      return in->bound[0] > fabs(in->x[0]);
+   case nir_op_fdiv:
+      return in->bound[1] > fabs(in->x[1]);
+   case nir_op_ffract:
+   case nir_op_fsin_agx:
+   case nir_op_fsin:
+   case nir_op_fcos:
+      return in->bound[0] > 0.125;
+   default:
+      return false;
+   }
+}
+
+/* How far results lie from the one for the sources as they are */
+struct spread {
+   double distance;
+   bool sign, undefined;
+};
+
+static void
+widen(struct spread *spread, const struct agxc_operation *operation,
+      const uint64_t *sources, unsigned float_mode, uint64_t centre)
+{
+   unsigned size = operation->result_bits;
+   uint64_t bits =
+      agxc_evaluate_one(operation, sources, float_mode, &spread->undefined);
+
+   if (bits == centre)
+      return;
+
+   if (!operation->float_result) {
+      spread->undefined = true;
+      return;
+   }
+
+   double x = agxc_float_from_bits(bits, size);
+   double y = agxc_float_from_bits(centre, size);
+
+   if ((bits ^ centre) == BITFIELD64_BIT(size - 1) && !isnan(x))
+      spread->sign = true;
+   else if (isfinite(x - y))
+      spread->distance = MAX2(spread->distance, fabs(x - y));
+   else
+      spread->undefined |= !isnan(x) || !isnan(y);
+}
+
+/* Tries each corner of the box that the sources lie in. */
+static struct spread
+try_corners(const struct agxc_operation *operation,
+            const struct agxc_value *sources, const struct operands *in,
+            uint64_t centre)
+{
+   struct spread spread = {0};
+   unsigned movable = in->signless;
+
+   for (unsigned i = 0; i < operation->source_count; ++i)
+      movable |= in->bound[i] > 0 ? BITFIELD_BIT(i) : 0;
+
+   for (unsigned corner = 0; corner <= movable; ++corner) {
+      if (corner & ~movable)
+         continue;
+
+      uint64_t moved[4];
+      for (unsigned i = 0; i < operation->source_count; ++i) {
+         unsigned size = operation->source_bits[i];
+         bool up = corner & BITFIELD_BIT(operation->same_sources ? 0 : i);
+         moved[i] = sources[i].bits;
+
+         if (in->bound[i] > 0) {
+            double x = in->x[i] + (up ? in->bound[i] : -in->bound[i]);
+            moved[i] = agxc_float_to_bits(x, size);
+            spread.undefined |= in->signless & BITFIELD_BIT(i) && in->x[i] != 0;
+         } else if (up && (in->signless & BITFIELD_BIT(i))) {
+            moved[i] ^= BITFIELD64_BIT(size - 1);
+         }
+      }
+
+      if (movable)
+         widen(&spread, operation, moved, AGXC_FLOAT_MODE, centre);
+
+      if (operation->may_keep_denormals)
+         widen(&spread, operation, moved, 0, centre);
+   }
+
+   return spread;
+}
+
+/* Sums and products are most of a shader, and need no search. */
+static bool
+spread_of_polynomial(const struct agxc_operation *operation,
+                     const struct operands *in, double result, double epsilon,
+                     struct spread *spread)
+{
+   const double *x = in->x, *bound = in->bound;
+   double distance;
+
+   if (!isfinite(result) || in->has_denormal || fabs(result) < 0x1p-100)
+      return false;
+
+   u_foreach_bit(i, in->signless) {
+      if (x[i] != 0)
+         return false;
+   }
+
+   if (operation->op == nir_op_fadd) {
+      distance = bound[0] + bound[1];
+   } else if (operation->op == nir_op_fmul || operation->op == nir_op_ffma) {
+      distance = fabs(x[0]) * bound[1] + fabs(x[1]) * bound[0] +
+                 bound[0] * bound[1] + bound[2];
+   } else {
+      return false;
+   }
+
+   /* A moved result rounds differently. */
+   if (distance > 0)
+      distance += epsilon * (fabs(result) + distance);
+
+   *spread = (struct spread){distance};
+   return true;
+}
+
+static bool
+is_undefined(const struct agxc_operation *operation, const struct operands *in,
+             double result)
+{
+   unsigned freedoms = operation->freedoms;
+
+   return ((freedoms & nir_fp_preserve_nan) &&
+           (in->has_nan || isnan(result))) ||
+          ((freedoms & nir_fp_preserve_inf) &&
+           (in->has_infinity || isinf(result))) ||
+          turns_within_bounds(operation, in);
+}
+
+struct agxc_value
+agxc_float_result(const struct agxc_operation *operation,
+                  const struct agxc_value *sources, uint64_t bits)
+{
+   unsigned size = operation->result_bits;
+   double result = 0, epsilon = size == 16 ? 0x1p-10 : 0x1p-23;
+   struct spread spread;
+   struct operands in;
+
+   if (operation->float_result)
+      result = agxc_float_from_bits(bits, size);
+
+   if (isnan(result))
+      bits = agxc_any_nan(size).bits;
+
+   if (!read_operands(operation, sources, &in) ||
+       is_undefined(operation, &in, result))
+      return agxc_unknown(bits, size);
+
+   if (!spread_of_polynomial(operation, &in, result, epsilon, &spread))
+      spread = try_corners(operation, sources, &in, bits);
+
+   if (spread.undefined)
+      return agxc_unknown(bits, size);
+
+   if (isnan(result))
+      return agxc_any_nan(size);
+
+   double own = isinf(result) ? 0 : own_error(operation, &in, result);
+   double bound = spread.distance + own * epsilon;
+
+   /* Below the normal halves, rounding loses the same whatever the size. */
+   if (size == 16 && bound > 0)
+      bound += 0x1p-24;
+
+   if (bound != 0) {
+      return agxc_within(bits, size,
+                         bound + (spread.sign ? 2 * fabs(result) : 0));
+   }
+
+   bool is_free_zero = operation->float_result && result == 0 &&
+                       (operation->freedoms & nir_fp_preserve_signed_zero);
+
+   struct agxc_value value = {bits};
+   if (spread.sign || is_free_zero)
+      value.slack.unknown = BITFIELD64_BIT(size - 1);
+
+   return value;
+}

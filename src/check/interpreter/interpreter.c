@@ -1,0 +1,307 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Control flow. Blocks run in source order, each for the lanes that have come
+ * to it, so lanes part and meet again just where NIR's structure has them.
+ */
+
+#include "check/interpreter/group.h"
+
+void
+agxc_copy_slot(struct agxc_group *g, struct agxc_slot *to,
+               const struct agxc_slot *from)
+{
+   if (g->exec == UINT32_MAX) {
+      memmove(to->value, from->value, sizeof(to->value));
+   } else {
+      u_foreach_bit(lane, g->exec)
+         to->value[lane] = from->value[lane];
+   }
+
+   uint32_t loose = from->loose & g->exec;
+   to->loose = (to->loose & ~g->exec) | loose;
+   to->origin = from->origin;
+   to->origin_size = from->origin_size;
+
+   u_foreach_bit(lane, loose)
+      agxc_slot_set(g, to, lane, agxc_slot_get(from, lane));
+}
+
+void
+agxc_go_astray(struct agxc_group *g, unsigned lane, const char *why)
+{
+   struct agxc_run *run = g->run;
+   bool affects_all = g->workgroup->reference->writes_memory ||
+                      g->function->impl->function->is_preamble;
+
+   run->undefined = run->undefined ?: why;
+   g->astray |= BITFIELD_BIT(lane);
+
+   if (run->threads[g->first_thread + lane].astray)
+      return;
+
+   for (unsigned i = 0; i < run->inputs->threads; ++i)
+      run->threads[i].astray |= affects_all || i == g->first_thread + lane;
+}
+
+void
+agxc_unsupported(struct agxc_group *g, const char *what)
+{
+   g->run->unfinished =
+      ralloc_asprintf(g->run, "the interpreter has no model of %s", what);
+}
+
+static void
+run_intrinsic(struct agxc_group *g, nir_intrinsic_instr *intr)
+{
+   if (!agxc_run_memory(g, intr) && !agxc_run_subgroup(g, intr) &&
+       !agxc_run_input(g, intr) && !agxc_run_output(g, intr) &&
+       !agxc_run_image(g, intr))
+      agxc_unsupported(g, nir_intrinsic_infos[intr->intrinsic].name);
+}
+
+static void
+run_load_const(struct agxc_group *g, nir_load_const_instr *load)
+{
+   for (unsigned c = 0; c < load->def.num_components; ++c) {
+      struct agxc_slot *slot = agxc_slot(g, &load->def, c);
+      uint64_t bits =
+         nir_const_value_as_uint(load->value[c], load->def.bit_size);
+
+      for (unsigned lane = 0; lane < AGXC_LANES; ++lane)
+         slot->value[lane].u64 = bits;
+   }
+}
+
+static void
+run_undef(struct agxc_group *g, nir_def *def)
+{
+   for (unsigned c = 0; c < def->num_components; ++c) {
+      u_foreach_bit(lane, g->exec)
+         agxc_set(g, def, c, lane, agxc_unknown(0, def->bit_size));
+   }
+}
+
+static void
+run_instr(struct agxc_group *g, nir_instr *instr)
+{
+   switch (instr->type) {
+   case nir_instr_type_alu:
+      agxc_run_alu(g, nir_instr_as_alu(instr));
+      break;
+   case nir_instr_type_intrinsic:
+      run_intrinsic(g, nir_instr_as_intrinsic(instr));
+      break;
+   case nir_instr_type_tex:
+      agxc_run_tex(g, nir_instr_as_tex(instr));
+      break;
+   case nir_instr_type_load_const:
+      run_load_const(g, nir_instr_as_load_const(instr));
+      break;
+   case nir_instr_type_undef:
+      run_undef(g, nir_instr_def(instr));
+      break;
+   case nir_instr_type_phi:
+   case nir_instr_type_jump:
+      /* Both belong to the edges. */
+      break;
+   default:
+      agxc_unsupported(g, "derefs and calls");
+   }
+}
+
+/* Phis read all their sources before any is written. Those that feed each other
+ * go through the spare slots after the function's own.
+ */
+static void
+run_phis(struct agxc_group *g, nir_block *from, nir_block *to)
+{
+   for (unsigned pass = 0; pass < 2; ++pass) {
+      struct agxc_slot *spare = g->slots + g->function->slot_count;
+
+      nir_foreach_phi(phi, to) {
+         nir_def *source = nir_phi_get_src_from_block(phi, from)->src.ssa;
+         bool is_sibling =
+            nir_def_is_phi(source) && nir_def_block(source) == to;
+
+         for (unsigned c = 0; c < phi->def.num_components; ++c) {
+            struct agxc_slot *value = agxc_slot(g, source, c);
+            struct agxc_slot *held = is_sibling ? spare++ : value;
+
+            if (pass == 1)
+               agxc_copy_slot(g, agxc_slot(g, &phi->def, c), held);
+            else if (is_sibling)
+               agxc_copy_slot(g, held, value);
+         }
+      }
+   }
+}
+
+static void
+leave_block(struct agxc_group *g, nir_block *block)
+{
+   nir_if *nif = nir_block_get_following_if(block);
+   nir_block *next = block->successors[0];
+
+   if (block->successors[1]) {
+      const struct agxc_slot *condition = agxc_slot(g, nif->condition.ssa, 0);
+
+      u_foreach_bit(lane, g->exec) {
+         bool taken = condition->value[lane].u64;
+         g->waiting[block->successors[!taken]->index] |= BITFIELD_BIT(lane);
+      }
+
+      u_foreach_bit(lane, g->exec & condition->loose)
+         agxc_go_astray(g, lane, "a branch depends on an undefined value");
+   } else if (next != g->function->impl->end_block) {
+      run_phis(g, block, next);
+
+      uint32_t *lanes = next->index > block->index ? g->waiting : g->returning;
+      lanes[next->index] |= g->exec;
+   }
+}
+
+/* Moves on to the next block, or back to the head of a loop that ends here. */
+static void
+advance(struct agxc_group *g, nir_block *block)
+{
+   nir_cf_node *parent = block->cf_node.parent;
+   g->block++;
+
+   if (parent->type == nir_cf_node_loop &&
+       nir_cf_node_is_last(&block->cf_node)) {
+      unsigned head = nir_loop_first_block(nir_cf_node_as_loop(parent))->index;
+
+      if (g->returning[head]) {
+         g->waiting[head] = g->returning[head];
+         g->returning[head] = 0;
+         g->block = head;
+      }
+   }
+}
+
+static void
+enter_block(struct agxc_group *g, nir_block *block)
+{
+   struct agxc_exploration *exploration = g->workgroup->exploration;
+
+   g->exec = g->waiting[block->index];
+   g->waiting[block->index] = 0;
+   g->instr = g->exec ? nir_block_first_instr(block) : NULL;
+
+   if (exploration && g->instr)
+      exploration->outcomes[g->instr->index] |= AGXC_OUTCOME_RAN;
+}
+
+/* Runs to the end, or to just after a workgroup barrier, and returns whether
+ * there is more to run.
+ */
+static bool
+run_group(struct agxc_group *g)
+{
+   struct agxc_run *run = g->run;
+   bool at_barrier = false;
+
+   while (g->block < g->function->impl->num_blocks) {
+      nir_block *block = g->function->blocks[g->block];
+
+      if (g->instr)
+         g->instr = nir_instr_next(g->instr);
+      else
+         enter_block(g, block);
+
+      for (; g->instr; g->instr = nir_instr_next(g->instr)) {
+         run->steps++;
+         run_instr(g, g->instr);
+         at_barrier = agxc_is_workgroup_barrier(g->instr);
+
+         if (at_barrier || run->unfinished)
+            return at_barrier;
+      }
+
+      if (g->exec) {
+         leave_block(g, block);
+
+         if (++run->steps > g->workgroup->step_limit) {
+            run->unfinished = "it reaches the step limit";
+            return false;
+         }
+      }
+
+      advance(g, block);
+   }
+
+   return false;
+}
+
+static struct agxc_slot *
+allocate_slots(void *mem_ctx, const struct agxc_function *function)
+{
+   unsigned spare = 0;
+
+   nir_foreach_block(block, function->impl) {
+      unsigned count = 0;
+      nir_foreach_phi(phi, block)
+         count += phi->def.num_components;
+
+      spare = MAX2(spare, count);
+   }
+
+   return rzalloc_array(mem_ctx, struct agxc_slot,
+                        function->slot_count + spare);
+}
+
+static void
+run_function(void *mem_ctx, struct agxc_workgroup *workgroup,
+             const struct agxc_function *function, unsigned threads)
+{
+   unsigned count = DIV_ROUND_UP(threads, AGXC_LANES);
+   unsigned blocks = function->impl->num_blocks;
+   struct agxc_group *groups = ralloc_array(mem_ctx, struct agxc_group, count);
+
+   for (unsigned i = 0; i < count; ++i) {
+      /* Without barriers, a group has ended before the next starts. */
+      bool reuse = i > 0 && !workgroup->reference->has_workgroup_barrier;
+
+      groups[i] = (struct agxc_group){
+         .workgroup = workgroup,
+         .run = workgroup->run,
+         .function = function,
+         .slots = reuse ? groups[0].slots : allocate_slots(mem_ctx, function),
+         .first_thread = i * AGXC_LANES,
+         .waiting = rzalloc_array(mem_ctx, uint32_t, blocks),
+         .returning = rzalloc_array(mem_ctx, uint32_t, blocks),
+      };
+
+      groups[i].waiting[0] =
+         BITFIELD_MASK(MIN2(threads - i * AGXC_LANES, AGXC_LANES));
+   }
+
+   for (unsigned waiting = count; waiting > 0;) {
+      waiting = 0;
+
+      for (unsigned i = 0; i < count && !workgroup->run->unfinished; ++i)
+         waiting += run_group(&groups[i]);
+
+      workgroup->synchronized = ++workgroup->clock;
+   }
+}
+
+void
+agxc_interpret(const struct agxc_reference *reference, struct agxc_run *run,
+               uint64_t step_limit, struct agxc_exploration *exploration)
+{
+   struct agxc_workgroup *workgroup = rzalloc(NULL, struct agxc_workgroup);
+   workgroup->reference = reference;
+   workgroup->run = run;
+   workgroup->step_limit = step_limit;
+   workgroup->rules = agxc_rules_for(reference->nir, reference->is_incoming);
+   workgroup->arena = linear_context_with_opts(
+      workgroup, &(linear_opts){.min_buffer_size = 64 * 1024});
+
+   if (reference->preamble.impl)
+      run_function(workgroup, workgroup, &reference->preamble, 1);
+
+   workgroup->exploration = exploration;
+   run_function(workgroup, workgroup, &reference->main, run->inputs->threads);
+   ralloc_free(workgroup);
+}

@@ -1,0 +1,242 @@
+/* SPDX-License-Identifier: MIT */
+
+#include "check/run.h"
+
+#include "asahi/lib/agx_abi.h"
+
+#define LOWEST_MAPPED_ADDRESS (1ull << 36)
+
+struct agxc_run *
+agxc_run_create(void *mem_ctx, struct agxc_inputs *inputs)
+{
+   struct agxc_run *run = rzalloc(mem_ctx, struct agxc_run);
+   run->inputs = inputs;
+   run->threads = rzalloc_array(run, struct agxc_thread_state,
+                                align(inputs->threads, AGXC_SIM_LANES));
+
+   agxc_table_init(&run->memory, run, sizeof(struct agxc_memory_word));
+   agxc_table_init(&run->effects, run, sizeof(struct agxc_effect));
+
+   for (unsigned i = 0; i < inputs->threads; ++i)
+      run->threads[i].coverage = agxc_initial_coverage(inputs, i);
+
+   return run;
+}
+
+enum agxc_mapping
+agxc_mapping_of(uint64_t address)
+{
+   if (address >= LOWEST_MAPPED_ADDRESS)
+      return AGXC_MAPPED;
+
+   if (address - AGX_ZERO_PAGE_ADDRESS < AGX_ZERO_PAGE_SIZE)
+      return AGXC_ZERO_PAGE;
+
+   if (address - AGX_SCRATCH_PAGE_ADDRESS < AGX_ZERO_PAGE_SIZE)
+      return AGXC_JUNK_PAGE;
+
+   return AGXC_UNMAPPED;
+}
+
+struct agxc_memory_word *
+agxc_memory_word(struct agxc_run *run, struct agxc_place place, unsigned size,
+                 unsigned roles)
+{
+   struct agxc_place aligned = place;
+   aligned.address &= ~3ull;
+
+   unsigned count = run->memory.count;
+   struct agxc_memory_word *word = agxc_table_get(&run->memory, aligned);
+   if (run->memory.count == count)
+      return word;
+
+   if (place.space == AGXC_SPACE_SHARED || place.space == AGXC_SPACE_SCRATCH) {
+      word->value = agxc_unknown(0, 32);
+   } else {
+      /* The neighbours of a byte or a half are most likely of its kind. */
+      if (size != 4) {
+         for (unsigned i = 0; i < 4; i += size == 2 ? 2 : 1) {
+            place.address = aligned.address + i;
+            agxc_input(run->inputs, place, size == 2 ? 2 : 1, roles);
+         }
+      }
+
+      word->value = agxc_known(agxc_input(run->inputs, aligned, 4, roles));
+   }
+
+   if (place.space != AGXC_SPACE_SCRATCH)
+      word->contested = agxc_contested(run->inputs, aligned);
+
+   return word;
+}
+
+void
+agxc_record(struct agxc_run *run, struct agxc_place place, unsigned size,
+            const struct agxc_value *value)
+{
+   uint64_t start = place.address;
+
+   for (unsigned done = 0; done < size;) {
+      unsigned offset = (start + done) % 4;
+      unsigned count = MIN2(size - done, 4 - offset);
+      struct agxc_value piece = agxc_value_piece(value, done, count);
+
+      place.address = start + done - offset;
+      struct agxc_effect *effect = agxc_table_get(&run->effects, place);
+      agxc_value_insert(&effect->value, offset, count, &piece);
+      effect->written |= BITFIELD_RANGE(offset, count);
+      done += count;
+   }
+}
+
+/* The place of a thread's next effect of a kind whose order matters. */
+static struct agxc_place
+next_in_sequence(struct agxc_run *run, enum agxc_space space, unsigned thread)
+{
+   uint64_t number = run->threads[thread].effect_counts[space]++;
+   return (struct agxc_place){number * AGXC_EFFECT_STRIDE, space, thread};
+}
+
+static void
+record_field(struct agxc_run *run, struct agxc_place effect,
+             enum agxc_effect_field field, uint32_t bits)
+{
+   effect.address += field * 4;
+   agxc_record(run, effect, 4, &(struct agxc_value){bits});
+}
+
+static void
+record_values(struct agxc_run *run, struct agxc_place place,
+              const struct agxc_sim_effect *effect, unsigned mask,
+              const struct agxc_slack *slack)
+{
+   uint64_t start = place.address;
+
+   u_foreach_bit(i, mask) {
+      struct agxc_value value = {effect->value[i]};
+      if (slack)
+         value.slack = slack[i];
+
+      place.address = start + i * 4;
+      agxc_record(run, place, 4, &value);
+   }
+}
+
+static void
+record_texel(struct agxc_run *run, struct agxc_place place,
+             const struct agxc_sim_effect *effect)
+{
+   const struct agxc_sim_texel *texel = &effect->texel;
+
+   for (unsigned i = 0; i < 3; ++i)
+      record_field(run, place, AGXC_FIELD_X + i, texel->coords[i]);
+
+   record_field(run, place, AGXC_FIELD_LAYER, texel->layer);
+   record_field(run, place, AGXC_FIELD_TARGET, texel->texture.value);
+   record_field(run, place, AGXC_FIELD_TARGET + 1, texel->texture.value >> 32);
+   record_field(run, place, AGXC_FIELD_MODE,
+                texel->dim | texel->array << 4 | effect->coherent << 5 |
+                   effect->pixel.explicit_coords << 6 | effect->bit_size << 8);
+}
+
+static void
+record_tile_store(struct agxc_run *run, unsigned thread,
+                  const struct agxc_sim_effect *effect,
+                  const struct agxc_slack *slack)
+{
+   const struct agxc_sim_pixel *pixel = &effect->pixel;
+   struct agxc_place place = next_in_sequence(run, AGXC_SPACE_TILE, thread);
+
+   record_field(run, place, AGXC_FIELD_OFFSET, pixel->offset);
+   record_field(run, place, AGXC_FIELD_FORMAT, pixel->format);
+   record_field(run, place, AGXC_FIELD_SAMPLES, pixel->samples);
+   record_field(run, place, AGXC_FIELD_MODE,
+                pixel->explicit_coords << 6 | pixel->bit_size << 8);
+   record_field(run, place, AGXC_FIELD_X, pixel->x);
+   record_field(run, place, AGXC_FIELD_Y, pixel->y);
+   record_values(run, place, effect, pixel->components, slack);
+}
+
+/* What counts is each sample's fate, however many instructions settle it. */
+static void
+record_samples(struct agxc_run *run, unsigned thread, unsigned targets,
+               unsigned live)
+{
+   struct agxc_thread_state *state = &run->threads[thread];
+   struct agxc_place place = {0, AGXC_SPACE_SAMPLES, thread};
+
+   targets &= state->coverage & ~state->tested;
+   if (!targets)
+      return;
+
+   state->tested |= targets & live;
+   state->coverage &= ~targets | live;
+   record_field(run, place, 0, state->coverage);
+   record_field(run, place, 1, state->tested);
+}
+
+void
+agxc_record_effect(struct agxc_run *run, unsigned thread,
+                   const struct agxc_sim_effect *effect,
+                   const struct agxc_slack *slack)
+{
+   struct agxc_place place;
+
+   switch (effect->kind) {
+   case AGXC_SIM_EFFECT_VARYING:
+      place =
+         (struct agxc_place){effect->index * 4ull, AGXC_SPACE_VARYING, thread};
+      record_values(run, place, effect, 0x1, slack);
+      break;
+
+   case AGXC_SIM_EFFECT_TILE_STORE:
+      record_tile_store(run, thread, effect, slack);
+      break;
+
+   case AGXC_SIM_EFFECT_IMAGE_WRITE:
+      place = next_in_sequence(run, AGXC_SPACE_IMAGE, thread);
+      record_texel(run, place, effect);
+      record_field(run, place, AGXC_FIELD_LEVEL, effect->lod);
+      record_values(run, place, effect, 0xf, slack);
+      break;
+
+   case AGXC_SIM_EFFECT_BLOCK_STORE:
+      place = next_in_sequence(run, AGXC_SPACE_BLOCK, thread);
+      record_texel(run, place, effect);
+      record_field(run, place, AGXC_FIELD_OFFSET, effect->pixel.offset);
+      record_field(run, place, AGXC_FIELD_FORMAT, effect->pixel.format);
+      break;
+
+   case AGXC_SIM_EFFECT_SAMPLE_MASK:
+      record_samples(run, thread, effect->value[0], effect->value[1]);
+      break;
+
+   case AGXC_SIM_EFFECT_DEPTH_STENCIL:
+      place = next_in_sequence(run, AGXC_SPACE_DEPTH_STENCIL, thread);
+      record_field(run, place, AGXC_FIELD_SAMPLES,
+                   effect->pixel.samples & run->threads[thread].coverage);
+      record_values(run, place, effect, effect->index, slack);
+      break;
+
+   case AGXC_SIM_EFFECT_DOORBELL:
+   case AGXC_SIM_EFFECT_STACK_MAP:
+      place = next_in_sequence(run, AGXC_SPACE_HELPER, thread);
+      record_field(run, place, AGXC_FIELD_MODE, effect->kind);
+      record_field(run, place, AGXC_FIELD_TARGET, effect->index);
+      record_values(run, place, effect, 0x1, slack);
+      break;
+
+   case AGXC_SIM_EFFECT_FENCE:
+      /* The world has no caches, so a fence changes nothing in it. */
+      break;
+   }
+}
+
+uint32_t
+agxc_unmap_stack(struct agxc_run *run, unsigned thread, unsigned index)
+{
+   struct agxc_place place = next_in_sequence(run, AGXC_SPACE_HELPER, thread);
+
+   record_field(run, place, AGXC_FIELD_TARGET, index);
+   return agxc_mix(run->inputs->style.seed, agxc_hash_place(place)) % 64;
+}

@@ -1,0 +1,275 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Gives the simulator the world that the interpreter has. */
+
+#include "check/simulate.h"
+
+static struct agxc_run *
+run_at(const struct agxc_sim_site *site)
+{
+   return ((struct agxc_simulation *)site->data)->run;
+}
+
+/* Copies to or from the words of the run's memory. */
+static void
+transfer(struct agxc_run *run, uint64_t address, uint8_t *out,
+         const uint8_t *in, unsigned size)
+{
+   for (unsigned done = 0, count; done < size; done += count) {
+      struct agxc_place place = {address + done, AGXC_SPACE_DEVICE};
+      struct agxc_memory_word *word = agxc_memory_word(run, place, 4, 0);
+      uint8_t *bytes = (uint8_t *)&word->value.bits + place.address % 4;
+      count = MIN2(size - done, 4 - place.address % 4);
+
+      if (out)
+         memcpy(out + done, bytes, count);
+      else
+         memcpy(bytes, in + done, count);
+   }
+}
+
+static bool
+read_memory(const struct agxc_sim_site *site, uint64_t address, void *bytes,
+            unsigned size)
+{
+   enum agxc_mapping mapping = agxc_mapping_of(address);
+
+   if (mapping == AGXC_MAPPED)
+      transfer(run_at(site), address, bytes, NULL, size);
+   else
+      memset(bytes, 0, size);
+
+   return mapping != AGXC_UNMAPPED;
+}
+
+static bool
+write_memory(const struct agxc_sim_site *site, uint64_t address,
+             const void *bytes, unsigned size)
+{
+   enum agxc_mapping mapping = agxc_mapping_of(address);
+
+   if (mapping == AGXC_MAPPED)
+      transfer(run_at(site), address, NULL, bytes, size);
+
+   return mapping == AGXC_MAPPED || mapping == AGXC_JUNK_PAGE;
+}
+
+static void
+log_access(const struct agxc_sim_site *site,
+           const struct agxc_sim_access *access)
+{
+   if (access->space != AGXC_SIM_DEVICE ||
+       agxc_mapping_of(access->address) != AGXC_MAPPED)
+      return;
+
+   for (unsigned i = 0; i < access->size; i += access->element_size) {
+      struct agxc_place place = {access->address + i, AGXC_SPACE_COHERENT,
+                                 site->thread.index};
+      struct agxc_value value = {0};
+
+      if (access->coherent)
+         agxc_record(run_at(site), place, 1, &(struct agxc_value){1});
+
+      if (access->kind == AGXC_SIM_LOAD)
+         continue;
+
+      bool is_atomic = access->kind == AGXC_SIM_ATOMIC;
+      place.space = is_atomic ? AGXC_SPACE_ATOMIC : AGXC_SPACE_DEVICE;
+      place.thread = is_atomic ? 0 : place.thread;
+
+      memcpy(&value.bits, (const char *)access->bytes + i,
+             access->element_size);
+      agxc_record(run_at(site), place, access->element_size, &value);
+   }
+}
+
+static bool
+special_register(const struct agxc_sim_site *site, unsigned number,
+                 uint32_t *value)
+{
+   return agxc_special_register(run_at(site)->inputs, number,
+                                site->thread.index, value);
+}
+
+static uint8_t
+coverage(const struct agxc_sim_site *site)
+{
+   return agxc_initial_coverage(run_at(site)->inputs, site->thread.index);
+}
+
+/* What the driver would put in a coefficient register. */
+static bool
+look_up_binding(const struct agx_varyings_fs *varyings, unsigned cf,
+                struct agxc_varying *varying)
+{
+   for (unsigned i = 0; i < varyings->nr_bindings; ++i) {
+      const struct agx_cf_binding *binding = &varyings->bindings[i];
+      unsigned component = cf - binding->cf_base;
+
+      if (component < binding->count && cf < varyings->nr_cf) {
+         varying->scalar = binding->slot * 4 + binding->offset + component;
+         varying->mode = !binding->smooth       ? INTERP_MODE_FLAT
+                         : binding->perspective ? INTERP_MODE_SMOOTH
+                                                : INTERP_MODE_NOPERSPECTIVE;
+         return true;
+      }
+   }
+
+   return false;
+}
+
+static uint32_t
+varying(const struct agxc_sim_site *site,
+        const struct agxc_sim_varying_query *query)
+{
+   const struct agxc_simulation *simulation = site->data;
+   const struct agx_varyings_fs *varyings = &simulation->part->info.varyings.fs;
+   struct agxc_varying w = {0}, varying = {
+                                   .interpolation = query->interpolation,
+                                   .index = query->index,
+                                };
+
+   bool is_sound = look_up_binding(varyings, query->cf, &varying);
+
+   /* A value bound with perspective is divided by W, and no other is. */
+   if (query->interpolation != AGXC_SIM_COEFFICIENT)
+      is_sound &= query->perspective == (varying.mode == INTERP_MODE_SMOOTH);
+
+   if (query->perspective) {
+      is_sound &= look_up_binding(varyings, query->w_cf, &w) &&
+                  w.scalar == VARYING_SLOT_POS * 4 + 3 &&
+                  w.mode == INTERP_MODE_NOPERSPECTIVE;
+   }
+
+   if (!is_sound)
+      varying.scalar = VARYING_SLOT_MAX * 4 + query->cf;
+
+   return agxc_input(simulation->run->inputs,
+                     agxc_varying_place(&varying, site->thread.index), 4, 0);
+}
+
+static void
+texture(const struct agxc_sim_site *site,
+        const struct agxc_sim_texture_query *query, uint32_t result[5])
+{
+   struct agxc_value texels[5];
+   agxc_read_texels(run_at(site), site->thread.index, query, 0, texels);
+
+   for (unsigned i = 0; i < 5; ++i)
+      result[i] = texels[i].bits;
+}
+
+static void
+tile_load(const struct agxc_sim_site *site, const struct agxc_sim_pixel *pixel,
+          uint32_t result[4])
+{
+   agxc_load_tile(run_at(site), site->thread.index, pixel, result);
+}
+
+static uint32_t
+stack_unmap(const struct agxc_sim_site *site, unsigned index)
+{
+   return agxc_unmap_stack(run_at(site), site->thread.index, index);
+}
+
+static void
+effect(const struct agxc_sim_site *site, const struct agxc_sim_effect *effect)
+{
+   agxc_record_effect(run_at(site), site->thread.index, effect, NULL);
+}
+
+static void
+preload(const struct agxc_sim_site *site, struct agxc_sim_registers *registers)
+{
+   const struct agxc_simulation *simulation = site->data;
+   unsigned half;
+
+   BITSET_FOREACH_SET(half, simulation->incoming->preloaded_halves,
+                      AGXC_SIM_REGISTER_HALVES) {
+      registers->written[half] = UINT32_MAX;
+
+      for (unsigned lane = 0; lane < AGXC_SIM_LANES; ++lane) {
+         struct agxc_place place = {half * 2, AGXC_SPACE_REGISTER,
+                                    site->thread.index + lane};
+         registers->value[half][lane] =
+            agxc_input(simulation->run->inputs, place, 2, 0);
+      }
+   }
+}
+
+static void
+exports(const struct agxc_sim_site *site,
+        const struct agxc_sim_registers *registers)
+{
+   const struct agxc_simulation *simulation = site->data;
+
+   util_dynarray_foreach(&simulation->expected->effects.entries,
+                         struct agxc_effect, wanted) {
+      struct agxc_place place = wanted->place;
+      unsigned lane = place.thread - site->thread.index;
+
+      if (place.space != AGXC_SPACE_REGISTER || lane >= AGXC_SIM_LANES)
+         continue;
+
+      for (unsigned i = 0; i < 2; ++i, place.address += 2) {
+         unsigned half = place.address / 2 % AGXC_SIM_REGISTER_HALVES;
+
+         if ((wanted->written & BITFIELD_BIT(i * 2)) &&
+             (registers->written[half] & BITFIELD_BIT(lane))) {
+            agxc_record(simulation->run, place, 2,
+                        &(struct agxc_value){registers->value[half][lane]});
+         }
+      }
+   }
+}
+
+bool
+agxc_simulate(struct agxc_simulation *simulation,
+              const struct agxc_sim_launch *settings,
+              struct agxc_sim_result *result, struct agxc_error *error)
+{
+   struct agxc_inputs *inputs = simulation->run->inputs;
+   uint16_t uniforms[AGXC_SIM_UNIFORM_HALVES];
+
+   struct agxc_sim_launch launch = {
+      .shared_bytes = simulation->part->info.local_size,
+      .uniforms = uniforms,
+      .uniform_halves = MIN2(MAX2(simulation->key->reserved_preamble,
+                                  simulation->incoming->uniform_halves),
+                             AGXC_SIM_UNIFORM_HALVES),
+      .soft_fault = simulation->key->dev.soft_fault,
+      .ignore_hazards = settings->ignore_hazards,
+      .step_limit = settings->step_limit,
+      .counts = settings->counts,
+      .model_cycles = settings->model_cycles,
+      .load_latency = settings->load_latency,
+   };
+
+   launch.environment = (struct agxc_sim_environment){
+      .data = simulation,
+      .read = read_memory,
+      .write = write_memory,
+      .special_register = special_register,
+      .coverage = coverage,
+      .varying = varying,
+      .texture = texture,
+      .tile_load = tile_load,
+      .stack_unmap = stack_unmap,
+      .effect = effect,
+      .preload = preload,
+      .exports = exports,
+      .access = log_access,
+   };
+
+   for (unsigned i = 0; i < 3; ++i) {
+      launch.grid[i] = launch.local[i] = inputs->local_size[i];
+      launch.first_workgroup[i] = inputs->workgroup[i];
+   }
+
+   for (unsigned half = 0; half < launch.uniform_halves; ++half) {
+      struct agxc_place place = {half * 2, AGXC_SPACE_UNIFORM};
+      uniforms[half] = agxc_input(inputs, place, 2, 0);
+   }
+
+   return agxc_sim_run(simulation->program, &launch, result, error);
+}

@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: MIT */
+
+/* A value that the interpreter computed, and how far a correct binary's may be
+ * from it. The interpreter always goes on with `bits`: slack only ever excuses
+ * a difference.
+ */
+
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "util/macros.h"
+
+struct agxc_slack {
+   /* Bits that may be anything */
+   uint64_t unknown;
+
+   /* Absolute error bounds, of the low 32 bits as a float and of each of their
+    * halves as a half float
+    */
+   float single, halves[2];
+};
+
+struct agxc_value {
+   uint64_t bits;
+   struct agxc_slack slack;
+};
+
+static inline bool
+agxc_has_bound(const struct agxc_slack *slack)
+{
+   return slack->single != 0 || slack->halves[0] != 0 || slack->halves[1] != 0;
+}
+
+static inline bool
+agxc_has_slack(const struct agxc_slack *slack)
+{
+   return slack->unknown || agxc_has_bound(slack);
+}
+
+static inline struct agxc_value
+agxc_known(uint64_t bits)
+{
+   return (struct agxc_value){bits};
+}
+
+static inline struct agxc_value
+agxc_unknown(uint64_t bits, unsigned bit_size)
+{
+   return (struct agxc_value){bits, {BITFIELD64_MASK(bit_size)}};
+}
+
+/* The bits that may differ, a float with a bound counting whole. */
+uint64_t agxc_doubtful_bits(const struct agxc_slack *slack);
+
+/* A NaN of any sign and payload. */
+struct agxc_value agxc_any_nan(unsigned bit_size);
+bool agxc_is_any_nan(const struct agxc_value *value, unsigned bit_size);
+
+double agxc_float_from_bits(uint64_t bits, unsigned bit_size);
+uint64_t agxc_float_to_bits(double x, unsigned bit_size);
+
+/* A float with an error bound. */
+struct agxc_value agxc_within(uint64_t bits, unsigned bit_size, double bound);
+
+/* The error bound of a value used as a float, in which the sign of a zero and
+ * the payload of a NaN count for nothing. Infinite if there is none.
+ */
+double agxc_float_bound(const struct agxc_value *value, unsigned bit_size);
+
+/* Offsets and sizes are in bytes. */
+struct agxc_value agxc_value_piece(const struct agxc_value *value,
+                                   unsigned offset, unsigned size);
+void agxc_value_insert(struct agxc_value *value, unsigned offset, unsigned size,
+                       const struct agxc_value *piece);
+
+/* Whether a binary may give `actual` for a 32-bit word. */
+bool agxc_value_allows(const struct agxc_value *expected, uint32_t actual);

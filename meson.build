@@ -6,7 +6,9 @@ project(
   version : '0.1.0',
   license : 'MIT',
   meson_version : '>= 1.4',
-  default_options : ['c_std=gnu11', 'cpp_std=c++17', 'b_ndebug=if-release'],
+  default_options : [
+    'c_std=gnu11', 'cpp_std=c++17', 'buildtype=release', 'b_ndebug=if-release',
+  ],
 )
 
 fs = import('fs')
@@ -22,9 +24,11 @@ mesa = subproject(
     'shader-cache=disabled', 'valgrind=disabled', 'libunwind=disabled',
     'lmsensors=disabled', 'display-info=disabled', 'werror=false',
 
-    # NIR's headers call its validator unless NDEBUG is set, so both sides must
-    # agree, and Mesa would otherwise keep a default of its own.
+    # Mesa would otherwise keep defaults of its own. Both sides must agree on
+    # NDEBUG, since NIR's headers call its validator without it.
     'b_ndebug=' + get_option('b_ndebug'),
+    'buildtype=' + get_option('buildtype'),
+    'optimization=' + get_option('optimization'),
   ],
 )
 
@@ -39,7 +43,7 @@ prog_python = mesa.get_variable('prog_python')
 dir_compiler_nir = mesa.get_variable('dir_compiler_nir')
 nir_algebraic_depends = mesa.get_variable('nir_algebraic_depends')
 
-dir_mesa = fs.parent(fs.parent(fs.parent(dir_compiler_nir)))
+dir_mesa = mesa.get_variable('dir_source_root')
 
 add_project_arguments(mesa.get_variable('pre_args'), language : ['c', 'cpp'])
 add_project_arguments(

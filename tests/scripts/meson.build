@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: MIT
+
+test('setup', prog_python, args : files('test_setup.py'), suite : 'scripts')

@@ -15,3 +15,31 @@ upstream_disasm = executable(
   dependencies : [idep_agxc_readers, idep_upstream_disasm],
   build_by_default : false,
 )
+
+bench_synthesize = executable(
+  'synthesize',
+  'synthesize.c',
+  dependencies : [idep_agxc_readers, idep_upstream],
+  build_by_default : false,
+)
+
+heap_link_args = []
+foreach name : [
+  'malloc', 'calloc', 'realloc', 'aligned_alloc', 'posix_memalign', 'free',
+]
+  heap_link_args += '-Wl,--wrap=' + name
+endforeach
+
+bench_measure = executable(
+  'measure',
+  files('heap.c', 'measure.c'),
+  dependencies : [
+    get_variable('idep_agxc_check', disabler()),
+    get_variable('idep_agxc_compiler', disabler()),
+    idep_agxc_isa,
+    idep_agxc_readers,
+    idep_upstream,
+  ],
+  link_args : heap_link_args,
+  build_by_default : false,
+)

@@ -1,0 +1,221 @@
+# SPDX-License-Identifier: MIT
+
+"""Compares agxc with Mesa's own back end, shader by shader, in one run."""
+
+import argparse
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import baseline
+import plot
+import summary
+from measuring import BenchError, Shader, find_shaders, measure, write_tsv
+
+ROOT = Path(__file__).resolve().parent.parent
+MEASURES = ["code", "time", "cycles", "latency"]
+
+EXAMPLES = """\
+examples:
+  scripts/bench my-corpus
+  scripts/bench --group ggml --measure code,cycles --worst 5
+  scripts/bench --every 10 --measure time --rounds 1
+  scripts/bench --scaling
+  scripts/bench --record-baseline
+"""
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError
+    return int(text)
+
+
+def measure_list(text: str) -> list[str]:
+    for name in text.split(","):
+        if name not in MEASURES:
+            raise argparse.ArgumentTypeError(
+                f"{name!r} is none of {', '.join(MEASURES)}")
+    return text.split(",")
+
+
+def pattern(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text)
+    except re.error as error:
+        raise argparse.ArgumentTypeError(str(error)) from error
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        "scripts/bench", "%(prog)s [OPTION]... [CORPUS]...", __doc__, EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter)
+    add = parser.add_argument
+    add("corpus", nargs="*", type=Path, metavar="CORPUS",
+        help="a folder of NAME.nir and NAME.key, or one shader "
+             "(default: $AGXC_SHARED/corpus)")
+    add("--group", action="append", help="only this subfolder; may be repeated")
+    add("--match", type=pattern, metavar="REGEX", help="only such names")
+    add("--every", type=positive, default=1, metavar="N",
+        help="only every Nth shader")
+    add("--measure", type=measure_list, default=MEASURES, metavar="LIST",
+        help="some of code, time, cycles and latency (cycles at half and twice "
+             "the load latency); code and memory are always measured")
+    add("--rounds", type=positive, default=3, metavar="N",
+        help="a round times each compiler twice (default: 3)")
+    add("--seeds", type=positive, default=2, metavar="N",
+        help="inputs to average cycles over (default: 2)")
+    add("-j", dest="jobs", type=positive, default=1, metavar="N",
+        help="processes at once; more than one disturbs the times")
+    add("--key", action="append", default=[], metavar="FIELD=VALUE",
+        help="override a field of every key")
+    add("--disable", metavar="PASSES", help="switch passes of agxc off")
+    add("--experimental", metavar="NAMES",
+        help="allow forms that lack evidence")
+    add("--worst", type=positive, default=0, metavar="N",
+        help="list the N shaders furthest behind on each measure")
+    add("--out", type=Path, default=ROOT / "build" / "bench", metavar="FOLDER",
+        help="for the TSV, the summary and the plots (default: build/bench)")
+    add("--baseline", type=Path, default=ROOT / "bench" / "baseline.tsv",
+        metavar="FILE", help="(default: bench/baseline.tsv)")
+    add("--programs", type=Path, help=argparse.SUPPRESS)
+
+    mode = parser.add_mutually_exclusive_group().add_argument
+    mode("--scaling", nargs="?", const="ours", choices=["ours", "both"],
+         help="measure growth on ten times the shader, for agxc or for both")
+    mode("--check-baseline", action="store_true",
+         help="fail if agxc's code is worse than the baseline's")
+    mode("--record-baseline", action="store_true", help="write the baseline")
+    return parser.parse_intermixed_args()
+
+
+def default_corpus() -> Path:
+    return Path(os.environ.get("AGXC_SHARED", ROOT.parent / "shared"), "corpus")
+
+
+def program(args: argparse.Namespace, name: str) -> str:
+    """Builds one of this folder's programs, unless --programs has them."""
+    if args.programs:
+        return str(args.programs / name)
+    if subprocess.call([ROOT / "scripts/build", "release", f"bench/{name}"]):
+        raise BenchError(f"could not build {name}")
+    return str(ROOT / "build/release/bench" / name)
+
+
+def synthesize(args: argparse.Namespace) -> Path:
+    folder: Path = args.out / "synthetic"
+    folder.mkdir(exist_ok=True)
+    if subprocess.call([program(args, "synthesize"), folder]):
+        raise BenchError("could not write the synthetic shaders")
+    return folder
+
+
+def measure_all(args: argparse.Namespace, sources: Sequence[Path],
+                measures: Sequence[str], upstream: bool) -> list[Shader]:
+    shaders = [s for source in sources for s in find_shaders(source)
+               if (not args.group or s.group in args.group)
+               and (not args.match or args.match.search(s.name))][::args.every]
+    if not shaders:
+        raise BenchError("no shader is left by --group and --match")
+
+    modelled = "cycles" in measures or "latency" in measures
+    command = [program(args, "measure"), *(f"-k{k}" for k in args.key)]
+    for wanted, flag in [("time" in measures, f"-r{args.rounds}"),
+                         (modelled, f"-s{args.seeds}"),
+                         ("latency" in measures, "-l"),
+                         (not upstream, "-o"),
+                         (args.disable, f"-d{args.disable}"),
+                         (args.experimental, f"-x{args.experimental}")]:
+        if wanted:
+            command.append(flag)
+
+    measure(command, shaders, args.jobs)
+    return shaders
+
+
+def measured(shaders: Sequence[Shader]) -> list[Shader]:
+    """Names the shaders that failed, and returns the rest."""
+    for shader in shaders:
+        if shader.error:
+            print(f"{shader.name}: {shader.error}", file=sys.stderr)
+    return [s for s in shaders if not s.error]
+
+
+def compare(args: argparse.Namespace) -> bool:
+    shaders = measure_all(args, args.corpus or [default_corpus()], args.measure,
+                          upstream=True)
+    write_tsv(args.out / "shaders.tsv", shaders)
+    good = measured(shaders)
+    if not good:
+        return False
+
+    text = (f"agxc over upstream, on {len(good)} of {len(shaders)} shaders\n\n"
+            + summary.table(summary.comparison_rows(good)))
+    (args.out / "summary.md").write_text(text)
+    print(text)
+    for line in summary.worst(good, args.worst):
+        print(line)
+
+    for name in plot.TITLES:
+        path = args.out / f"{name.removesuffix('_us')}.svg"
+        path.unlink(missing_ok=True)
+        if points := [s for s in good if s.has(name)]:
+            path.write_text(plot.plot(points, name))
+
+    print(f"Each shader's figures and the plots are in {args.out}")
+    return len(good) == len(shaders)
+
+
+def scaling(args: argparse.Namespace) -> bool:
+    shaders = measure_all(args, [synthesize(args)], ["time"],
+                          upstream=args.scaling == "both")
+    write_tsv(args.out / "scaling.tsv", shaders)
+    good = measured(shaders)
+    print(summary.table(list(summary.scaling_rows(good))), end="")
+    return len(good) == len(shaders)
+
+
+def against_baseline(args: argparse.Namespace) -> bool:
+    sources = args.corpus or [synthesize(args), default_corpus()]
+    if not args.corpus and args.check_baseline and not sources[-1].exists():
+        print(f"{sources.pop()} is absent: checking synthetic shaders alone")
+
+    shaders = measure_all(args, sources, ["cycles"], upstream=False)
+    if len(measured(shaders)) < len(shaders):
+        return False
+
+    if args.record_baseline:
+        baseline.record(args.baseline, shaders)
+        print(f"Recorded {len(shaders)} shaders in {args.baseline}")
+        return True
+
+    found = list(baseline.regressions(args.baseline, shaders))
+    print(*found, sep="\n", end="\n" if found else "")
+    print("Worse than the baseline. If that is meant, run scripts/bench "
+          "--record-baseline." if found else
+          f"No worse than the baseline, on {len(shaders)} shaders")
+    return not found
+
+
+def main() -> int:
+    args = parse_arguments()
+    run = (scaling if args.scaling else against_baseline
+           if args.check_baseline or args.record_baseline else compare)
+
+    # These would switch parts of one compiler off, or add to its work.
+    for name in "AGX_MESA_DEBUG", "NIR_SKIP", "NIR_DEBUG":
+        os.environ.pop(name, None)
+
+    try:
+        args.out.mkdir(parents=True, exist_ok=True)
+        return 0 if run(args) else 1
+    except (BenchError, OSError) as error:
+        print(f"scripts/bench: {error}", file=sys.stderr)
+        return 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: MIT
+
+test(
+  'bench_report',
+  prog_python,
+  args : files('test_bench.py'),
+  env : {'PYTHONPATH': meson.project_source_root() / 'bench'},
+  suite : 'bench',
+)
+
+test(
+  'bench_measure',
+  prog_python,
+  args : [files('test_measure.py'), bench_measure],
+  suite : 'bench',
+)

@@ -69,6 +69,9 @@ struct agxc_kernel {
    const uint8_t *binary;
    uint32_t binary_size;
 
+   /* From a dump of a vertex or fragment shader, which only a driver can run */
+   bool is_graphics;
+
    uint32_t main_offset, main_size;
    bool has_preamble;
    uint32_t preamble_offset;

@@ -16,7 +16,7 @@
 static bool
 fail_system(struct agxc_error *error, const char *path)
 {
-   return agxc_fail(error, "%s: %s", path, strerror(errno));
+   return agxc_fail(error, "%s: error: %s", path, strerror(errno));
 }
 
 static bool
@@ -35,7 +35,7 @@ read_stream(void *mem_ctx, FILE *file, const char *path, size_t limit,
    while (capacity <= limit) {
       data = reralloc_size(mem_ctx, data, capacity + 1);
       if (!data)
-         return agxc_fail(error, "%s: out of memory", path);
+         return agxc_fail(error, "%s: error: out of memory", path);
 
       size += fread(data + size, 1, capacity + 1 - size, file);
       if (ferror(file))
@@ -51,7 +51,7 @@ read_stream(void *mem_ctx, FILE *file, const char *path, size_t limit,
    }
 
    ralloc_free(data);
-   return agxc_fail(error, "%s: larger than the limit of %zu KiB", path,
+   return agxc_fail(error, "%s: error: larger than the limit of %zu KiB", path,
                     limit / 1024);
 }
 

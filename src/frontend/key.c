@@ -206,12 +206,12 @@ agxc_read_key(const char *text, size_t size, struct agx_shader_key *key,
               struct agxc_error *error)
 {
    if (size > AGXC_MAX_KEY_BYTES) {
-      return agxc_fail(error, "1:1: larger than the limit of %zu KiB",
+      return agxc_fail(error, "1:1: error: larger than the limit of %zu KiB",
                        AGXC_MAX_KEY_BYTES / 1024);
    }
 
    if (memchr(text, '\0', size))
-      return agxc_fail(error, "1:1: not UTF-8 text; save it as UTF-8");
+      return agxc_fail(error, "1:1: error: not UTF-8 text; save it as UTF-8");
 
    struct agx_shader_key result = *key;
    struct span rest = {text, text + size};
@@ -227,7 +227,7 @@ agxc_read_key(const char *text, size_t size, struct agx_shader_key *key,
 
       if (length(content) && !starts_with(content, "```") &&
           !assign(content, &result, &seen, &place, error)) {
-         return agxc_fail(error, "%u:%d: %s\n%.*s", number,
+         return agxc_fail(error, "%u:%d: error: %s\n%.*s", number,
                           (int)(place - line.start) + 1, error->message,
                           MIN2(length(line), 200), line.start);
       }

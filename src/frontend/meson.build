@@ -13,4 +13,34 @@ idep_agxc_readers = declare_dependency(
   dependencies : [idep_agxc_support, idep_nir],
 )
 
-idep_agxc_frontend = idep_agxc_readers
+deps_agxc_frontend = [
+  idep_agxc_builtins,
+  idep_agxc_kernel,
+  idep_agxc_nir_text,
+  idep_agxc_readers,
+  idep_vtn,
+]
+
+idep_agxc_frontend = declare_dependency(
+  link_with : static_library(
+    'agxc_frontend',
+    files(
+      'compile.c',
+      'input.c',
+      'load.c',
+      'shield.c',
+      'size_limits.c',
+      'spirv/module.c',
+      'spirv/opencl.c',
+      'spirv/opencl_calls.c',
+      'spirv/opencl_math.c',
+      'spirv/specialization.c',
+      'spirv/spirv.c',
+      'spirv/supported.c',
+      'spirv/vulkan.c',
+    ),
+    dependencies : deps_agxc_frontend,
+    gnu_symbol_visibility : 'hidden',
+  ),
+  dependencies : deps_agxc_frontend,
+)

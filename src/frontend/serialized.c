@@ -3,7 +3,7 @@
 #include "frontend/serialized.h"
 
 #include "compiler/nir/nir_serialize.h"
-#include "frontend/file.h"
+#include "frontend/dump.h"
 #include "frontend/key.h"
 #include "support/fail.h"
 
@@ -94,11 +94,23 @@ agxc_read_serialized_nir(void *mem_ctx, struct blob_reader *reader,
    return nir;
 }
 
+bool
+agxc_open_serialized(struct agxc_bytes bytes, struct agx_shader_key *key,
+                     struct blob_reader *reader, struct agxc_error *error)
+{
+   if (agxc_is_dump(bytes.data, bytes.size))
+      return agxc_open_dump(bytes.data, bytes.size, key, reader, error);
+
+   blob_reader_init(reader, bytes.data, bytes.size);
+   return true;
+}
+
 nir_shader *
 agxc_load_capture(void *mem_ctx, const char *path, struct agx_shader_key *key,
                   struct agxc_error *error)
 {
    void *scratch = ralloc_context(NULL);
+   const char *key_path = agxc_with_extension(scratch, path, ".key");
    struct agxc_bytes bytes;
    nir_shader *nir = NULL;
 
@@ -106,14 +118,15 @@ agxc_load_capture(void *mem_ctx, const char *path, struct agx_shader_key *key,
 
    if (agxc_read_file(scratch, path, AGXC_MAX_SERIALIZED_BYTES, &bytes,
                       error) &&
-       agxc_read_key_file(agxc_with_extension(scratch, path, ".key"), key,
-                          error)) {
+       (agxc_is_dump(bytes.data, bytes.size) ||
+        agxc_read_key_file(key_path, key, error))) {
       struct blob_reader reader;
 
-      blob_reader_init(&reader, bytes.data, bytes.size);
-      nir = agxc_read_serialized_nir(mem_ctx, &reader, error);
+      if (agxc_open_serialized(bytes, key, &reader, error))
+         nir = agxc_read_serialized_nir(mem_ctx, &reader, error);
+
       if (!nir)
-         agxc_fail(error, "%s: %s", path, error->message);
+         agxc_fail(error, "%s: error: %s", path, error->message);
    }
 
    ralloc_free(scratch);

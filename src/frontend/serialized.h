@@ -9,12 +9,19 @@
 
 #include "agxc/error.h"
 #include "asahi/compiler/agx_compile.h"
+#include "frontend/file.h"
 #include "util/blob.h"
 
-#define AGXC_MAX_SERIALIZED_BYTES ((size_t)16 * 1024 * 1024)
+#define AGXC_MAX_SERIALIZED_BYTES ((size_t)8 * 1024 * 1024)
 
 /* Whether the bytes start as a serialized shader does. */
 bool agxc_is_serialized_nir(const void *data, size_t size);
+
+/* Points `reader` at the shader in a plain or a stored dump. A stored one also
+ * sets the whole key.
+ */
+bool agxc_open_serialized(struct agxc_bytes bytes, struct agx_shader_key *key,
+                          struct blob_reader *reader, struct agxc_error *error);
 
 /* Reads all of `reader`, with agx_nir_options. The result is not validated. */
 nir_shader *agxc_read_serialized_nir(void *mem_ctx, struct blob_reader *reader,
@@ -24,7 +31,7 @@ nir_shader *agxc_read_serialized_nir(void *mem_ctx, struct blob_reader *reader,
 bool agxc_fail_serialized(const struct blob_reader *reader,
                           struct agxc_error *error);
 
-/* Reads NAME.nir, and its whole key from NAME.key. */
+/* Reads a stored dump, or NAME.nir with its whole key from NAME.key. */
 nir_shader *agxc_load_capture(void *mem_ctx, const char *path,
                               struct agx_shader_key *key,
                               struct agxc_error *error);

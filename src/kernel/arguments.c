@@ -165,6 +165,8 @@ agxc_prepare_kernel(struct agxc_kernel *kernel, nir_shader *nir,
       kernel->constant_data_size = nir->constant_data_size;
       kernel->constant_data =
          ralloc_memdup(kernel, nir->constant_data, nir->constant_data_size);
+      nir->constant_data = NULL;
+      nir->constant_data_size = 0;
    }
 
    kernel->arguments_in_memory =

@@ -39,6 +39,7 @@ agxc_set_kernel_binary(struct agxc_kernel *kernel,
 
    kernel->binary = ralloc_memdup(kernel, part->binary, info->binary_size);
    kernel->binary_size = info->binary_size;
+   kernel->is_graphics = !mesa_shader_stage_is_compute(info->stage);
    kernel->main_offset = info->main_offset;
    kernel->main_size = info->main_size;
    kernel->has_preamble = info->has_preamble;

@@ -10,7 +10,7 @@ deps_agxc_kernel = [
 idep_agxc_kernel = declare_dependency(
   link_with : static_library(
     'agxc_kernel',
-    files('arguments.c', 'kernel.c'),
+    files('arguments.c', 'kernel.c', 'run.c', 'transfer.c'),
     dependencies : deps_agxc_kernel,
     gnu_symbol_visibility : 'hidden',
   ),

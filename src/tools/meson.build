@@ -13,3 +13,51 @@ agx_dis = executable(
   dependencies : [idep_agxc_isa, idep_agxc_readers],
   install : true,
 )
+
+deps_agxc_tools = [idep_agxc_frontend, idep_agxc_isa]
+
+libagxc_tools = static_library(
+  'agxc_tools',
+  files('common/cli.c', 'common/compiling.c'),
+  dependencies : deps_agxc_tools,
+)
+
+# Until the compiler has landed
+tools_link_args = []
+if not is_variable('idep_agxc_compiler')
+  tools_link_args += '-Wl,--warn-unresolved-symbols'
+endif
+
+agx_compile = executable(
+  'agx_compile',
+  files(
+    'agx_compile.c',
+    'compile/batch.c',
+    'compile/compare.c',
+    'compile/graph.c',
+    'compile/job.c',
+    'compile/listing.c',
+    'compile/report.c',
+    'compile/sources.c',
+    'compile/stats.c',
+  ),
+  dependencies : [deps_agxc_tools, idep_agxc_check],
+  link_args : tools_link_args,
+  link_with : libagxc_tools,
+  install : true,
+)
+
+agx_run = executable(
+  'agx_run',
+  files(
+    'agx_run.c',
+    'run/bindings.c',
+    'run/program.c',
+    'run/trace.c',
+    'run/values.c',
+  ),
+  dependencies : deps_agxc_tools,
+  link_args : tools_link_args,
+  link_with : libagxc_tools,
+  install : true,
+)

@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: MIT */
+
+/* The compiler, for programs that have bytes and no Mesa headers. agxc/kernel.h
+ * describes the result, and runs it.
+ */
+
+#pragma once
+
+#include <stdio.h>
+
+#include "agxc/kernel.h"
+
+#pragma GCC visibility push(default)
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* All zeroes are the defaults. Each field is the agx_compile option that its
+ * comment names.
+ */
+struct agxc_compile_options {
+   /* What messages call the input */
+   const char *name;
+
+   /* --shader and --entry: which of several, by index or name */
+   const char *shader;
+
+   /* --key: FIELD=VALUE lines, as in a key file */
+   const char *key;
+
+   /* --spec: each is ID=VALUE */
+   const char *const *specializations;
+   unsigned specialization_count;
+
+   /* --local: for an OpenCL kernel that leaves it open */
+   uint32_t workgroup_size[3];
+
+   /* --supply and --constants: what a text dump leaves out */
+   const char *const *supplied;
+   unsigned supplied_count;
+   const void *constant_data;
+   size_t constant_data_size;
+
+   /* --disable, --experimental and --registers */
+   const char *disable, *experimental;
+   unsigned register_budget;
+
+   /* --timeout, in processor seconds */
+   unsigned timeout;
+
+   /* --trusted. Mesa's readers can crash on corrupt input, so unless this is
+    * set, the work is done in a forked child. A program that compiles on
+    * several threads sets it for all its calls or for none.
+    */
+   bool trusted;
+
+   /* Where warnings go. NULL drops them, unless `trusted` is set: then they
+    * always go to standard error.
+    */
+   FILE *log;
+};
+
+/* Compiles SPIR-V, or a NIR dump of any stage, serialized or as text. `options`
+ * may be NULL. The caller frees the result with agxc_free_kernel.
+ */
+struct agxc_kernel *agxc_compile(const void *bytes, size_t size,
+                                 const struct agxc_compile_options *options,
+                                 struct agxc_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#pragma GCC visibility pop

@@ -1,0 +1,120 @@
+/* SPDX-License-Identifier: MIT */
+
+#include "agxc/compile.h"
+
+#include "frontend/load.h"
+#include "frontend/size_limits.h"
+#include "kernel/transfer.h"
+#include "support/fail.h"
+
+struct request {
+   const struct agxc_input *input;
+   const struct agxc_load_options *load;
+   const struct agxc_options *options;
+};
+
+static bool
+compile_request(const void *data, struct agxc_progress *progress,
+                struct blob *result, struct agxc_error *error)
+{
+   const struct request *request = data;
+   struct agxc_shader shader;
+   struct agx_shader_part part;
+
+   glsl_type_singleton_init_or_ref();
+
+   bool ok = agxc_load_shader(request->input, request->load, progress, &shader,
+                              error) &&
+             agxc_compile_shader(&shader, request->input->file_name,
+                                 request->options, progress, &part, error);
+   if (ok)
+      agxc_write_kernel(result, shader.kernel);
+
+   agxc_free_kernel(shader.kernel);
+   glsl_type_singleton_decref();
+   return ok;
+}
+
+struct agxc_kernel *
+agxc_compile_input(const struct agxc_input *input,
+                   const struct agxc_load_options *load,
+                   const struct agxc_options *options, struct agxc_task task,
+                   FILE *log, struct agxc_error *error)
+{
+   void *mem_ctx = ralloc_context(NULL);
+   const struct request request = {input, load, options};
+   struct agxc_kernel *kernel = NULL;
+   struct agxc_shield shield;
+   struct agxc_outcome outcome;
+
+   task.run = compile_request;
+   task.data = &request;
+   task.name = input->file_name;
+   agxc_shield_start(&shield, task);
+   agxc_shield_finish(&shield, mem_ctx, &outcome);
+
+   if (log) {
+      fwrite(outcome.output.data, 1, outcome.output.size, log);
+      fwrite(outcome.diagnostics.data, 1, outcome.diagnostics.size, log);
+   }
+
+   if (outcome.succeeded) {
+      struct blob_reader reader;
+
+      blob_reader_init(&reader, outcome.result.data, outcome.result.size);
+      kernel = agxc_read_kernel(&reader);
+   } else {
+      *error = outcome.error;
+   }
+
+   ralloc_free(mem_ctx);
+   return kernel;
+}
+
+struct agxc_kernel *
+agxc_compile(const void *bytes, size_t size,
+             const struct agxc_compile_options *options,
+             struct agxc_error *error)
+{
+   static const struct agxc_compile_options defaults = {0};
+   if (!options)
+      options = &defaults;
+
+   const char *name = options->name ? options->name : "<input>";
+   if (size > AGXC_MAX_INPUT_BYTES) {
+      agxc_fail(error, "%s: error: larger than the limit of %zu MiB", name,
+                AGXC_MAX_INPUT_BYTES >> 20);
+      return NULL;
+   }
+
+   struct agxc_load_options load = {
+      .key_text = options->key,
+      .specializations = {(const char **)options->specializations,
+                          options->specialization_count},
+      .supplied = {(const char **)options->supplied, options->supplied_count},
+      .constant_data = {options->constant_data, options->constant_data_size},
+   };
+   memcpy(load.workgroup_size, options->workgroup_size,
+          sizeof(load.workgroup_size));
+
+   const struct agxc_options compiler = {
+      .disable = options->disable,
+      .experimental = options->experimental,
+      .register_budget = options->register_budget,
+   };
+   const struct agxc_task task = {
+      .timeout = options->timeout,
+      .trusted = options->trusted,
+   };
+
+   void *mem_ctx = ralloc_context(NULL);
+   const struct agxc_input *input = agxc_find_one_shader(
+      mem_ctx, name, (struct agxc_bytes){bytes, size}, options->shader, error);
+   struct agxc_kernel *kernel =
+      input ? agxc_compile_input(input, &load, &compiler, task, options->log,
+                                 error)
+            : NULL;
+
+   ralloc_free(mem_ctx);
+   return kernel;
+}

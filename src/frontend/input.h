@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Tells the kinds of input apart by content, and finds the shaders in one.
+ * Nothing here passes the bytes to Mesa, so it needs no shield.
+ */
+
+#pragma once
+
+#include "frontend/file.h"
+#include "frontend/nir_text/nir_text.h"
+
+enum agxc_input_kind {
+   AGXC_INPUT_UNKNOWN,
+   AGXC_INPUT_SERIALIZED,
+   AGXC_INPUT_STORED,
+   AGXC_INPUT_TEXT,
+   AGXC_INPUT_SPIRV,
+};
+
+/* One shader in a file. It points into the file's bytes. */
+struct agxc_input {
+   enum agxc_input_kind kind;
+   const char *file_name;
+   struct agxc_bytes bytes;
+
+   /* What tells it from the file's other shaders. NULL if it is alone. */
+   const char *label;
+
+   /* For text, and for SPIR-V */
+   const struct agxc_nir_dump *dump;
+   const char *entry_point;
+};
+
+enum agxc_input_kind agxc_identify_input(struct agxc_bytes bytes);
+
+/* For a file that people give by mistake, such as GLSL: what it is, and the
+ * step that they are missing. Otherwise NULL.
+ */
+const char *agxc_describe_mistake(struct agxc_bytes bytes);
+
+/* Lists the shaders of a file, or only the one that `choice` picks by index,
+ * by name or as "last". Returns how many there are, or 0 after an error.
+ */
+unsigned agxc_find_shaders(void *mem_ctx, const char *file_name,
+                           struct agxc_bytes bytes, const char *choice,
+                           struct agxc_input **inputs,
+                           struct agxc_error *error);
+
+/* The same, where a file of several shaders needs a choice. */
+const struct agxc_input *agxc_find_one_shader(void *mem_ctx,
+                                              const char *file_name,
+                                              struct agxc_bytes bytes,
+                                              const char *choice,
+                                              struct agxc_error *error);

@@ -1,0 +1,209 @@
+/* SPDX-License-Identifier: MIT */
+
+#include "frontend/load.h"
+
+#include "frontend/key.h"
+#include "frontend/serialized.h"
+#include "frontend/size_limits.h"
+#include "frontend/spirv/spirv.h"
+#include "kernel/arguments.h"
+#include "support/fail.h"
+
+/* For reserved_preamble, until some part of the key sets it */
+#define NOT_GIVEN UINT_MAX
+
+static bool
+fail_in(const char *name, struct agxc_error *error)
+{
+   return agxc_fail(error, "%s: error: %s", name, error->message);
+}
+
+static bool
+apply_key_options(const struct agxc_load_options *options,
+                  struct agx_shader_key *key, struct agxc_error *error)
+{
+   if (options->key_path && !agxc_read_key_file(options->key_path, key, error))
+      return false;
+
+   if (options->key_text &&
+       !agxc_read_key(options->key_text, strlen(options->key_text), key, error))
+      return agxc_fail(error, "<key>:%s", error->message);
+
+   for (unsigned i = 0; i < options->key_fields.count; ++i) {
+      if (!agxc_set_key_field(options->key_fields.items[i], key, error))
+         return fail_in("--key", error);
+   }
+
+   return true;
+}
+
+/* The uniforms that the driver fills are those that the shader reads, below any
+ * that its own preamble writes.
+ */
+static unsigned
+infer_reserved_uniforms(nir_shader *nir)
+{
+   unsigned read_end = 0, first_written = UINT_MAX;
+
+   nir_foreach_function_impl(impl, nir) {
+      nir_foreach_block(block, impl) {
+         nir_foreach_instr(instr, block) {
+            if (instr->type != nir_instr_type_intrinsic)
+               continue;
+
+            nir_intrinsic_instr *intr = nir_instr_as_intrinsic(instr);
+
+            if (intr->intrinsic == nir_intrinsic_store_preamble) {
+               first_written = MIN2(first_written, nir_intrinsic_base(intr));
+            } else if (intr->intrinsic == nir_intrinsic_load_preamble) {
+               unsigned halves = DIV_ROUND_UP(intr->def.bit_size, 16) *
+                                 intr->def.num_components;
+               read_end = MAX2(read_end, nir_intrinsic_base(intr) + halves);
+            }
+         }
+      }
+   }
+
+   return first_written == UINT_MAX ? read_end : first_written;
+}
+
+static void
+print_warning(const char *message, void *data)
+{
+   fprintf(stderr, "%s\n", message);
+}
+
+static nir_shader *
+read_text(void *mem_ctx, const struct agxc_input *input,
+          const struct agxc_load_options *options, struct agxc_error *error)
+{
+   const struct agxc_nir_text_options text_options = {
+      .file_name = input->file_name,
+      .nir_options = &agx_nir_options,
+      .supplied = options->supplied.items,
+      .supplied_count = options->supplied.count,
+      .constant_data = options->constant_data.data,
+      .constant_data_size = options->constant_data.size,
+      .warn = print_warning,
+   };
+
+   return agxc_parse_nir_dump(mem_ctx, input->dump, &text_options, error);
+}
+
+static nir_shader *
+read_serialized(void *mem_ctx, const struct agxc_input *input,
+                struct agxc_progress *progress, struct agx_shader_key *key,
+                struct agxc_error *error)
+{
+   if (!agxc_open_serialized(input->bytes, key, &progress->reader, error)) {
+      fail_in(input->file_name, error);
+      return NULL;
+   }
+
+   agxc_enter_phase(progress, AGXC_PHASE_DESERIALIZING);
+
+   nir_shader *nir =
+      agxc_read_serialized_nir(mem_ctx, &progress->reader, error);
+
+   if (!nir || !agxc_check_size_limits(nir, error) ||
+       !agxc_validate_nir(nir, NULL, error)) {
+      fail_in(input->file_name, error);
+      return NULL;
+   }
+
+   return nir;
+}
+
+static bool
+load_nir(const struct agxc_input *input,
+         const struct agxc_load_options *options,
+         struct agxc_progress *progress, struct agxc_shader *shader,
+         struct agxc_error *error)
+{
+   shader->nir = input->kind == AGXC_INPUT_TEXT
+                    ? read_text(shader->kernel, input, options, error)
+                    : read_serialized(shader->kernel, input, progress,
+                                      &shader->key, error);
+
+   if (!shader->nir || !apply_key_options(options, &shader->key, error))
+      return false;
+
+   agxc_enter_phase(progress, AGXC_PHASE_LOWERING);
+
+   if (input->kind == AGXC_INPUT_TEXT &&
+       !agxc_check_size_limits(shader->nir, error))
+      return fail_in(input->file_name, error);
+
+   if (shader->key.reserved_preamble == NOT_GIVEN) {
+      shader->key.reserved_preamble = infer_reserved_uniforms(shader->nir);
+      fprintf(stderr,
+              "%s: warning: %s; assuming reserved_preamble=%u (see --key)\n",
+              input->file_name,
+              options->key_path ? "the key is incomplete"
+                                : "no key file, so the default key is used",
+              shader->key.reserved_preamble);
+   }
+
+   if (!shader->nir->info.io_lowered)
+      agxc_preprocess_nir(shader->nir);
+
+   return true;
+}
+
+static bool
+load_spirv(const struct agxc_input *input,
+           const struct agxc_load_options *options,
+           struct agxc_progress *progress, struct agxc_shader *shader,
+           struct agxc_error *error)
+{
+   if (!apply_key_options(options, &shader->key, error))
+      return false;
+
+   shader->nir =
+      agxc_read_spirv(shader->kernel, input, options, progress, error);
+   if (!shader->nir)
+      return fail_in(input->file_name, error);
+
+   unsigned asked = shader->key.reserved_preamble;
+   agxc_prepare_kernel(shader->kernel, shader->nir, &shader->key);
+
+   if (asked != NOT_GIVEN)
+      shader->key.reserved_preamble =
+         MAX2(shader->key.reserved_preamble, asked);
+
+   return true;
+}
+
+bool
+agxc_load_shader(const struct agxc_input *input,
+                 const struct agxc_load_options *options,
+                 struct agxc_progress *progress, struct agxc_shader *shader,
+                 struct agxc_error *error)
+{
+   *shader = (struct agxc_shader){
+      .key = agxc_standalone_key(),
+      .kernel = agxc_create_kernel(),
+   };
+   shader->key.reserved_preamble = NOT_GIVEN;
+
+   return input->kind == AGXC_INPUT_SPIRV
+             ? load_spirv(input, options, progress, shader, error)
+             : load_nir(input, options, progress, shader, error);
+}
+
+bool
+agxc_compile_shader(struct agxc_shader *shader, const char *name,
+                    const struct agxc_options *options,
+                    struct agxc_progress *progress,
+                    struct agx_shader_part *part, struct agxc_error *error)
+{
+   agxc_enter_phase(progress, AGXC_PHASE_COMPILING);
+
+   if (!agxc_compile_nir(shader->nir, &shader->key, options, part, error))
+      return fail_in(name, error);
+
+   agxc_set_kernel_binary(shader->kernel, part);
+   free(part->binary);
+   part->binary = (void *)shader->kernel->binary;
+   return true;
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: MIT */
+
+/* The limits that docs/inputs.md states. */
+
+#pragma once
+
+#include "frontend/nir_text/nir_text.h"
+
+#define AGXC_MAX_INPUT_BYTES ((size_t)256 * 1024 * 1024)
+
+#define AGXC_MAX_INSTRS  250000
+#define AGXC_MAX_BLOCKS  AGXC_NIR_TEXT_MAX_BLOCKS
+#define AGXC_MAX_NESTING AGXC_NIR_TEXT_MAX_NESTING
+
+/* Checks that the shader has one entry point, no recursion, and a size and
+ * nesting within the limits once its calls are inlined. It takes time in
+ * proportion to the shader as it stands.
+ */
+bool agxc_check_size_limits(nir_shader *nir, struct agxc_error *error);

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: MIT */
+
+/* The steps of agxc_read_spirv. */
+
+#pragma once
+
+#include "compiler/spirv/nir_spirv.h"
+#include "frontend/spirv/module.h"
+#include "frontend/spirv/spirv.h"
+#include "kernel/arguments.h"
+
+/* Parses "ID=VALUE" or "NAME=VALUE" by the constant's type in the module. */
+bool agxc_parse_specialization(const struct agxc_spirv_module *module,
+                               const char *text,
+                               struct nir_spirv_specialization *out,
+                               struct agxc_error *error);
+
+/* Refuses what has no place in a standalone binary, or no hardware. */
+bool agxc_check_supported(nir_shader *nir, struct agxc_error *error);
+
+/* Refuses variables too large to lay out, before anything expands them. */
+bool agxc_check_variable_sizes(nir_shader *nir, struct agxc_error *error);
+
+/* Takes variables to SSA, unrolling loops where that helps. */
+void agxc_promote_variables(nir_shader *nir);
+
+bool agxc_lower_vulkan(nir_shader *nir, struct agxc_kernel *kernel,
+                       struct agxc_error *error);
+
+void agxc_lower_opencl(nir_shader *nir, const struct agxc_spirv_module *module,
+                       const struct agxc_spirv_entry *entry,
+                       struct agxc_kernel *kernel);
+
+/* Mesa turns most of OpenCL.std into calls to libclc. This declares, in its
+ * place, the functions that agxc_lower_opencl_calls implements.
+ */
+nir_shader *agxc_declare_opencl_library(void *mem_ctx);
+bool agxc_lower_opencl_calls(nir_shader *nir);

@@ -1,0 +1,296 @@
+/* SPDX-License-Identifier: MIT */
+
+#include "agxc/nir_builtins.h"
+#include "compiler/spirv/spirv_info.h"
+#include "frontend/size_limits.h"
+#include "frontend/spirv/lower.h"
+#include "kernel/run.h"
+#include "support/fail.h"
+
+static const struct spirv_to_nir_options vulkan_options = {
+   .environment = NIR_SPIRV_VULKAN,
+   .ubo_addr_format = nir_address_format_64bit_global_32bit_offset,
+   .ssbo_addr_format = nir_address_format_64bit_global_32bit_offset,
+   .phys_ssbo_addr_format = nir_address_format_64bit_global,
+   .push_const_addr_format = nir_address_format_32bit_offset,
+   .shared_addr_format = nir_address_format_32bit_offset,
+   .min_ubo_alignment = 16,
+   .min_ssbo_alignment = 16,
+};
+
+static const struct spirv_to_nir_options opencl_options = {
+   .environment = NIR_SPIRV_OPENCL,
+   .global_addr_format = nir_address_format_62bit_generic,
+   .shared_addr_format = nir_address_format_62bit_generic,
+   .temp_addr_format = nir_address_format_62bit_generic,
+   .constant_addr_format = nir_address_format_64bit_global,
+
+   /* Otherwise Mesa drops printf in silence, and we could not refuse it. */
+   .printf = true,
+};
+
+struct diagnosis {
+   const struct agxc_spirv_module *module;
+   struct agxc_error *error;
+};
+
+/* Mesa's message is a heading, its own source line in a debug build, the cause
+ * and then the place.
+ */
+static void
+keep_cause(void *data, enum nir_spirv_debug_level level, size_t offset,
+           const char *message)
+{
+   static const char missing[] = "Can't find clc function _Z";
+   const struct diagnosis *diagnosis = data;
+   const char *cause = message;
+
+   if (level != NIR_SPIRV_DEBUG_LEVEL_ERROR)
+      return;
+
+   do {
+      cause += strcspn(cause, "\n");
+      cause += strspn(cause, "\n ");
+   } while (!strncmp(cause, "In file ", strlen("In file ")));
+
+   if (!strncmp(cause, missing, strlen(missing))) {
+      char *name;
+      int length = (int)strtol(cause + strlen(missing), &name, 10);
+
+      agxc_fail(diagnosis->error,
+                "byte %zu: the OpenCL built-in %.*s is not supported%s", offset,
+                length, name,
+                strchr("dD", name[length]) && strstr(name + length, "d\n")
+                   ? " for double"
+                   : "");
+   } else if (offset && offset / 4 < diagnosis->module->word_count) {
+      SpvOp op = diagnosis->module->words[offset / 4] & SpvOpCodeMask;
+
+      agxc_fail(diagnosis->error, "byte %zu: %s: invalid or unsupported: %.*s",
+                offset, spirv_op_to_string(op), (int)strcspn(cause, "\n"),
+                cause);
+   } else {
+      agxc_fail(diagnosis->error, "invalid or unsupported SPIR-V: %.*s",
+                (int)strcspn(cause, "\n"), cause);
+   }
+}
+
+static nir_shader *
+translate(struct agxc_spirv_module *module,
+          const struct agxc_spirv_entry *entry,
+          struct agxc_strings specializations, struct agxc_error *error)
+{
+   struct nir_spirv_specialization *values = rzalloc_array(
+      module, struct nir_spirv_specialization, specializations.count);
+
+   /* Mesa takes the first value for an id, and users expect the last. */
+   for (unsigned i = 0; i < specializations.count; ++i) {
+      if (!agxc_parse_specialization(module, specializations.items[i],
+                                     &values[specializations.count - 1 - i],
+                                     error))
+         return NULL;
+   }
+
+   struct diagnosis diagnosis = {module, error};
+   struct spirv_to_nir_options options =
+      entry->is_kernel ? opencl_options : vulkan_options;
+
+   options.debug.func = keep_cause;
+   options.debug.private_data = &diagnosis;
+   options.skip_os_break_in_debug_build = true;
+   options.ignore_replacement = true;
+
+   if (entry->is_kernel)
+      options.clc_shader = agxc_declare_opencl_library(module);
+
+   agxc_fail(error, "invalid SPIR-V");
+   return spirv_to_nir(
+      module->words, module->word_count, values, specializations.count,
+      entry->is_kernel ? MESA_SHADER_KERNEL : MESA_SHADER_COMPUTE, entry->name,
+      &options, &agx_nir_options);
+}
+
+static bool
+settle_workgroup_size(nir_shader *nir, const uint32_t asked[3],
+                      struct agxc_error *error)
+{
+   uint16_t *own = nir->info.workgroup_size;
+   uint32_t size[3] = {own[0], own[1], own[2]};
+
+   if (nir->info.stage == MESA_SHADER_COMPUTE && !(own[0] && own[1] && own[2]))
+      return agxc_fail(error, "the workgroup size is 0 or missing");
+
+   nir->info.workgroup_size_variable = !own[0] && !asked[0];
+   if (nir->info.workgroup_size_variable)
+      return true;
+
+   if (!agxc_settle_workgroup_size(size, asked, error))
+      return false;
+
+   for (unsigned axis = 0; axis < 3; ++axis)
+      own[axis] = size[axis];
+
+   return true;
+}
+
+static void
+inline_calls(nir_shader *nir)
+{
+   /* A function's variables are initialised on each call, so before inlining.
+    */
+   NIR_PASS(_, nir, nir_lower_variable_initializers, nir_var_function_temp);
+   NIR_PASS(_, nir, nir_lower_returns);
+
+   if (nir->info.stage == MESA_SHADER_KERNEL) {
+      NIR_PASS(_, nir, agxc_lower_opencl_calls);
+
+      /* The hardware's calls are not used, whatever the source asks for. */
+      nir_foreach_function(function, nir) {
+         function->dont_inline = false;
+         function->should_inline = true;
+      }
+   }
+
+   NIR_PASS(_, nir, nir_inline_functions);
+   NIR_PASS(_, nir, nir_opt_copy_prop);
+   NIR_PASS(_, nir, nir_opt_deref);
+
+   /* Calls to what is not defined keep their declarations, for the error. */
+   nir_foreach_function_safe(function, nir) {
+      if (function->impl && !function->is_entrypoint)
+         exec_node_remove(&function->node);
+   }
+
+   NIR_PASS(_, nir, nir_lower_variable_initializers,
+            nir_var_shader_temp | nir_var_mem_shared);
+   NIR_PASS(_, nir, nir_lower_global_vars_to_local);
+}
+
+void
+agxc_promote_variables(nir_shader *nir)
+{
+   bool progress;
+
+   do {
+      progress = false;
+
+      NIR_PASS(progress, nir, nir_opt_deref);
+      NIR_PASS(progress, nir, nir_opt_memcpy);
+      NIR_PASS(progress, nir, nir_split_var_copies);
+      NIR_PASS(progress, nir, nir_split_struct_vars, nir_var_function_temp);
+      NIR_PASS(progress, nir, nir_lower_var_copies);
+      NIR_PASS(progress, nir, nir_lower_vars_to_ssa);
+      NIR_PASS(progress, nir, nir_opt_copy_prop);
+      NIR_PASS(progress, nir, nir_opt_remove_phis);
+      NIR_PASS(progress, nir, nir_opt_constant_folding);
+      NIR_PASS(progress, nir, nir_opt_dead_cf);
+      NIR_PASS(progress, nir, nir_opt_dce);
+      NIR_PASS(progress, nir, nir_opt_loop);
+      NIR_PASS(progress, nir, nir_opt_loop_unroll);
+   } while (progress);
+
+   NIR_PASS(_, nir, nir_remove_dead_variables,
+            nir_var_function_temp | nir_var_shader_temp | nir_var_mem_shared |
+               nir_var_mem_constant,
+            NULL);
+}
+
+static bool
+is_float_atomic(const nir_instr *instr, const void *data)
+{
+   nir_atomic_op op = nir_intrinsic_atomic_op(nir_instr_as_intrinsic(instr));
+   return nir_atomic_op_type(op) == nir_type_float;
+}
+
+static bool
+check_totals(const nir_shader *nir, const struct agxc_kernel *kernel,
+             struct agxc_error *error)
+{
+   const struct {
+      unsigned size, limit;
+      const char *what;
+   } totals[] = {
+      {nir->info.shared_size, AGXC_MAX_THREADGROUP_BYTES, "shared memory"},
+      {nir->scratch_size, AGXC_MAX_PRIVATE_BYTES, "private memory"},
+      {kernel->argument_block_size, AGXC_MAX_ARGUMENT_BYTES, "arguments"},
+   };
+
+   for (unsigned i = 0; i < ARRAY_SIZE(totals); ++i) {
+      if (totals[i].size > totals[i].limit) {
+         return agxc_fail(error, "%u bytes of %s are more than the limit of %u",
+                          totals[i].size, totals[i].what, totals[i].limit);
+      }
+   }
+
+   return true;
+}
+
+static bool
+lower(nir_shader *nir, const struct agxc_spirv_module *module,
+      const struct agxc_spirv_entry *entry, struct agxc_kernel *kernel,
+      struct agxc_error *error)
+{
+   if (entry->is_kernel) {
+      NIR_PASS(_, nir, agxc_nir_lower_vload_vstore);
+
+      if (!agxc_nir_lower_spmd(nir, error))
+         return false;
+   }
+
+   inline_calls(nir);
+   agxc_promote_variables(nir);
+
+   if (!agxc_check_supported(nir, error))
+      return false;
+
+   nir_remove_non_entrypoints(nir);
+
+   const nir_lower_compute_system_values_options system_values = {
+      .global_id_is_32bit = true,
+   };
+   NIR_PASS(_, nir, nir_lower_system_values);
+   NIR_PASS(_, nir, nir_lower_compute_system_values, &system_values);
+   NIR_PASS(_, nir, nir_lower_memory_model);
+
+   if (entry->is_kernel)
+      agxc_lower_opencl(nir, module, entry, kernel);
+   else if (!agxc_lower_vulkan(nir, kernel, error))
+      return false;
+
+   NIR_PASS(_, nir, nir_lower_atomics, is_float_atomic);
+   nir_shader_gather_info(nir, nir_shader_get_entrypoint(nir));
+   return check_totals(nir, kernel, error);
+}
+
+nir_shader *
+agxc_read_spirv(struct agxc_kernel *kernel, const struct agxc_input *input,
+                const struct agxc_load_options *options,
+                struct agxc_progress *progress, struct agxc_error *error)
+{
+   struct agxc_spirv_module *module =
+      agxc_scan_spirv(kernel, input->bytes, error);
+   const struct agxc_spirv_entry *entry =
+      module ? agxc_choose_spirv_entry(module, input->entry_point, error)
+             : NULL;
+   nir_shader *nir =
+      entry ? translate(module, entry, options->specializations, error) : NULL;
+
+   ralloc_steal(kernel, nir);
+
+   if (!nir || !agxc_check_size_limits(nir, error) ||
+       !agxc_validate_nir(nir, NULL, error) ||
+       !agxc_check_variable_sizes(nir, error) ||
+       !settle_workgroup_size(nir, options->workgroup_size, error))
+      return NULL;
+
+   nir->info.name = ralloc_strdup(nir, entry->name);
+   nir->info.api_subgroup_size = AGXC_SIM_LANES;
+   nir->info.min_subgroup_size = AGXC_SIM_LANES;
+   nir->info.max_subgroup_size = AGXC_SIM_LANES;
+
+   agxc_enter_phase(progress, AGXC_PHASE_LOWERING);
+   bool ok = lower(nir, module, entry, kernel, error);
+
+   ralloc_free(module);
+   return ok ? nir : NULL;
+}

@@ -1,0 +1,180 @@
+/* SPDX-License-Identifier: MIT */
+
+#include "kernel/run.h"
+#include "support/fail.h"
+#include "tools/run/program.h"
+#include "tools/run/trace.h"
+
+#define DEFAULT_STEP_LIMIT 100000000
+#define NOT_TRACED         UINT_MAX
+
+static const char usage[] =
+   "Usage: agx_run SHADER --groups X[,Y[,Z]] [OPTION]...\n"
+   "\n"
+   "Compiles a compute shader for Apple's AGX GPU, and runs the binary in the\n"
+   "simulator. SHADER is SPIR-V for Vulkan or OpenCL, a built-in's name, a NIR\n"
+   "dump or assembly; - is standard input. A SLOT is a Vulkan binding (2, 1.2\n"
+   "with its set, or 2[3] in an array), or an argument's position. A TYPE is u8\n"
+   "to u64, i8 to i64, x8 to x64 (hexadecimal), f16 or f32. The status is 0 for\n"
+   "success, 1 for a bad input or a fault, and 2 for a wrong call.\n";
+
+static const char examples[] =
+   "  agx_run saxpy.spv --groups 1 --value push=f32:2 --value 0=f32:1..8 \\\n"
+   "          --value 1=f32:10*8 --print 1=f32\n"
+   "  agx_run kernels.spv --entry blur --groups 32,32 --local 8,8 \\\n"
+   "          --buffer 0=in.raw --value 1=u8:0*65536 --save 1=out.raw\n"
+   "  agx_run program.s --groups 1 --buffer 0=data.raw --trace 5\n";
+
+struct request {
+   const char *shader, *builtin;
+   struct compiling compiling;
+   struct binding_options bindings;
+   struct agxc_launch launch;
+   struct agxc_sim_launch simulator;
+   struct agxc_sim_thread traced;
+   unsigned step_limit;
+};
+
+static void
+parse(void *mem_ctx, int argc, char **argv, struct request *request)
+{
+   struct binding_options *bindings = &request->bindings;
+   struct agxc_sim_launch *simulator = &request->simulator;
+
+   const struct cli_option options[] = {
+      {.help = "Launch options"},
+      {"groups", "X[,Y[,Z]]", "the number of workgroups",
+       .triple = request->launch.groups, .least = 1, .most = UINT32_MAX},
+      {"builtin", "NAME", "run a built-in kernel, in place of SHADER",
+       .string = &request->builtin},
+      {"buffer", "SLOT=FILE", "give a slot the raw bytes of a file",
+       .list = &bindings->buffers},
+      {"value", "SLOT=TYPE:V[,V...]",
+       "append values to an argument, a buffer or the slot\n"
+       "\"push\"; V*N is N copies, A..B a range, and\n"
+       "addr:SLOT the address of a buffer",
+       .list = &bindings->values},
+      {"push", "FILE", "the raw bytes of the push constants",
+       .string = &bindings->push_path},
+      {"local-memory", "SLOT=BYTES",
+       "the size of an OpenCL local pointer's memory",
+       .list = &bindings->local_memory},
+
+      {.help = "Result options"},
+      {"save", "SLOT=FILE", "write a buffer's bytes afterwards",
+       .list = &bindings->saves},
+      {"print", "SLOT=TYPE", "print a buffer's values afterwards",
+       .list = &bindings->prints},
+      {"trace", "THREAD", "print each step of a thread, by its local index",
+       .number = &request->traced.index, .most = AGXC_SIM_MAX_WORKGROUP - 1},
+      {"trace-group", "X[,Y[,Z]]", "that thread's workgroup (default 0)",
+       .triple = request->traced.workgroup, .most = UINT32_MAX},
+      {"cycles", NULL, "print the steps run and the modelled cycles",
+       .flag = &simulator->model_cycles},
+
+      {.help = "Simulator options"},
+      {"steps", "N", "stop a SIMD group after N steps (default 10^8)",
+       .number = &request->step_limit, .least = 1, .most = UINT32_MAX},
+      {"ignore-hazards", NULL, "go on after code breaks a rule of the hardware",
+       .flag = &simulator->ignore_hazards},
+      {"soft-fault", NULL, "unmapped loads give 0, and unmapped stores vanish",
+       .flag = &simulator->soft_fault},
+      {"jobs", "N", "run workgroups on N threads", 'j',
+       .number = &simulator->host_threads, .least = 1, .most = 256},
+      {0},
+   };
+   const struct cli_option *const tables[] = {
+      options, compiling_options(mem_ctx, &request->compiling), NULL};
+
+   struct agxc_strings operands = cli_parse(
+      mem_ctx, &(struct cli_command){"agx_run", usage, examples, tables}, argc,
+      argv);
+
+   if (operands.count + !!request->builtin != 1)
+      cli_wrong_call("expected one shader");
+
+   if (!request->launch.groups[0])
+      cli_wrong_call("--groups is missing");
+
+   request->shader = request->builtin ? request->builtin : operands.items[0];
+   simulator->step_limit = request->step_limit;
+   memcpy(request->launch.workgroup_size,
+          request->compiling.load.workgroup_size,
+          sizeof(request->launch.workgroup_size));
+
+   compiling_prepare(mem_ctx, &request->compiling);
+}
+
+static bool
+start_trace(struct request *request, const struct agxc_kernel *kernel,
+            struct agxc_error *error)
+{
+   const struct agxc_sim_thread *traced = &request->traced;
+   uint32_t size[3];
+
+   memcpy(size, kernel->workgroup_size, sizeof(size));
+   if (!agxc_settle_workgroup_size(size, request->launch.workgroup_size, error))
+      return false;
+
+   for (unsigned axis = 0; axis < 3; ++axis) {
+      if (traced->index >= size[0] * size[1] * size[2] ||
+          traced->workgroup[axis] >= MAX2(request->launch.groups[axis], 1))
+         return agxc_fail(error, "the traced thread is outside the launch");
+   }
+
+   trace_thread(kernel, *traced, &request->simulator);
+   return true;
+}
+
+static bool
+run(void *mem_ctx, struct request *request, struct agxc_error *error)
+{
+   struct bindings *bindings =
+      make_bindings(mem_ctx, &request->bindings, request->shader, error);
+   struct agxc_kernel *kernel =
+      bindings ? load_program(mem_ctx, request->shader, request->builtin,
+                              &request->compiling, bindings, error)
+               : NULL;
+   struct agxc_sim_result result;
+
+   if (!kernel)
+      return false;
+
+   ralloc_steal(mem_ctx, kernel);
+
+   if (!bind_launch(bindings, kernel, &request->launch, error) ||
+       (request->traced.index != NOT_TRACED &&
+        !start_trace(request, kernel, error)) ||
+       !agxc_simulate_kernel(kernel, &request->launch, &request->simulator,
+                             &result, error)) {
+      return agxc_fail(error, "%s: error: %s", input_name(request->shader),
+                       error->message);
+   }
+
+   if (request->simulator.model_cycles) {
+      printf("%" PRIu64
+             " steps, %.0f modelled cycles, and %.0f in the preamble\n",
+             result.steps, result.cycles, result.preamble_cycles);
+   }
+
+   return deliver_results(bindings, &request->bindings, error);
+}
+
+int
+main(int argc, char **argv)
+{
+   void *mem_ctx = ralloc_context(NULL);
+   struct request request = {
+      .traced.index = NOT_TRACED,
+      .step_limit = DEFAULT_STEP_LIMIT,
+   };
+   struct agxc_error error;
+
+   parse(mem_ctx, argc, argv, &request);
+
+   int status =
+      run(mem_ctx, &request, &error) ? CLI_SUCCESS : cli_report(&error);
+
+   ralloc_free(mem_ctx);
+   return cli_finish(status);
+}

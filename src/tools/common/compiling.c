@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: MIT */
+
+#include "tools/common/compiling.h"
+
+#include <unistd.h>
+
+#include "agxc/sim.h"
+#include "frontend/key.h"
+#include "frontend/size_limits.h"
+
+const struct cli_option *
+compiling_options(void *mem_ctx, struct compiling *compiling)
+{
+   struct agxc_load_options *load = &compiling->load;
+   struct agxc_options *compiler = &compiling->compiler;
+
+   const struct cli_option options[] = {
+      {.help = "Input options"},
+      {"entry", "NAME", "the entry point of a SPIR-V module",
+       .string = &compiling->choice},
+      {"shader", "INDEX|NAME|last", "one of several shaders in a file",
+       .string = &compiling->choice},
+      {"spec", "ID=VALUE", "set a specialization constant, by id or name",
+       .list = &load->specializations},
+      {"local", "X[,Y[,Z]]",
+       "the workgroup size, where the shader leaves it open",
+       .triple = load->workgroup_size, .least = 1,
+       .most = AGXC_SIM_MAX_WORKGROUP},
+      {"key", "FIELD=VALUE", "set a field of the shader key, over NAME.key",
+       .list = &load->key_fields},
+      {"supply", "FIELD=VALUE", "give what a text dump leaves out",
+       .list = &load->supplied},
+      {"constants", "FILE", "the constant data of a text dump",
+       .string = &compiling->constants_path},
+
+      {.help = "Compiler options"},
+      {"registers", "N", "use at most N 16-bit registers",
+       .number = &compiler->register_budget, .least = 1,
+       .most = AGXC_SIM_REGISTER_HALVES},
+      {"tight-registers", NULL, "use no more registers than are live at once",
+       .flag = &compiler->tight_registers},
+      {"wait-early", NULL, "wait after every asynchronous instruction",
+       .flag = &compiler->wait_early},
+      {"disable", "PASS", "switch a pass off", .names = &compiler->disable},
+      {"experimental", "NAME", "allow code that lacks evidence from hardware",
+       .names = &compiler->experimental},
+      {"print-after", "PASS", "print the shader after a pass, or after \"all\"",
+       .names = &compiler->print_after},
+      {"validate", NULL, "check the compiler's work after every pass",
+       .flag = &compiler->validate},
+      {"timeout", "SECONDS",
+       "give up on a shader after this long (default 300)",
+       .number = &compiling->timeout, .least = 1, .most = 86400},
+      {"trusted", NULL,
+       "compile in this process, for a debugger; corrupt\ninput can then crash it",
+       .flag = &compiling->trusted},
+      {0},
+   };
+
+   return ralloc_memdup(mem_ctx, options, sizeof(options));
+}
+
+static void
+check_pass_names(const char *list, bool allow_all)
+{
+   for (const char *name = list; name; name = strchr(name, ',')) {
+      name += *name == ',';
+
+      int length = (int)strcspn(name, ",");
+      bool known = allow_all && length == 3 && !strncmp(name, "all", 3);
+
+      for (unsigned i = 0; i < agxc_pass_count(); ++i) {
+         known |= !strncmp(agxc_pass_name(i), name, length) &&
+                  !agxc_pass_name(i)[length];
+      }
+
+      if (!known) {
+         cli_wrong_call("no pass '%.*s'; agx_compile --list-passes names them",
+                        length, name);
+      }
+   }
+}
+
+void
+compiling_prepare(void *mem_ctx, struct compiling *compiling)
+{
+   const struct agxc_load_options *load = &compiling->load;
+   struct agx_shader_key key = {0};
+   struct agxc_error error;
+
+   check_pass_names(compiling->compiler.disable, false);
+   check_pass_names(compiling->compiler.print_after, true);
+
+   for (unsigned i = 0; i < load->key_fields.count; ++i) {
+      if (!agxc_set_key_field(load->key_fields.items[i], &key, &error))
+         cli_wrong_call("--key: %s", error.message);
+   }
+
+   for (unsigned i = 0; i < load->specializations.count; ++i) {
+      if (!strchr(load->specializations.items[i], '='))
+         cli_wrong_call("--spec takes ID=VALUE, not '%s'",
+                        load->specializations.items[i]);
+   }
+
+   if (compiling->constants_path &&
+       !agxc_read_file(mem_ctx, compiling->constants_path, AGXC_MAX_INPUT_BYTES,
+                       &compiling->load.constant_data, &error))
+      exit(cli_report(&error));
+}
+
+const char *
+find_key_file(void *mem_ctx, const char *path)
+{
+   const char *key_path = agxc_with_extension(mem_ctx, path, ".key");
+   return strcmp(path, "-") && !access(key_path, F_OK) ? key_path : NULL;
+}
+
+const char *
+input_name(const char *path)
+{
+   return strcmp(path, "-") ? path : "<stdin>";
+}

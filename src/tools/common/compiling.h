@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT */
+
+/* The options that say how to compile, which agx_compile and agx_run share. */
+
+#pragma once
+
+#include "tools/common/cli.h"
+
+struct compiling {
+   const char *choice, *constants_path;
+   struct agxc_load_options load;
+   struct agxc_options compiler;
+   unsigned timeout;
+   bool trusted;
+};
+
+const struct cli_option *compiling_options(void *mem_ctx,
+                                           struct compiling *compiling);
+
+/* Checks the options after parsing, and reads the files that they name. Exits
+ * if it cannot.
+ */
+void compiling_prepare(void *mem_ctx, struct compiling *compiling);
+
+/* NAME.key, if it lies beside the input. */
+const char *find_key_file(void *mem_ctx, const char *path);
+
+/* What messages call the input at a path. */
+const char *input_name(const char *path);

@@ -1,0 +1,406 @@
+/* SPDX-License-Identifier: MIT */
+
+#include "tools/run/bindings.h"
+
+#include "kernel/arguments.h"
+#include "kernel/run.h"
+#include "support/fail.h"
+
+#define MAX_BUFFER_BYTES ((size_t)1 << 30)
+
+/* The slot that --value gives to the push constants */
+static const char push_slot[] = "push=";
+
+/* INDEX, SET.INDEX, and either with [ELEMENT] */
+static bool
+scan_slot(const char **text, struct agxc_slot *slot)
+{
+   uint64_t set = 0, index, element = 0;
+
+   if (!cli_scan_number(text, UINT32_MAX, &index))
+      return false;
+
+   if (**text == '.') {
+      set = index;
+      ++*text;
+      if (!cli_scan_number(text, UINT32_MAX, &index))
+         return false;
+   }
+
+   if (**text == '[') {
+      ++*text;
+      if (!cli_scan_number(text, UINT32_MAX, &element) || *(*text)++ != ']')
+         return false;
+   }
+
+   *slot = (struct agxc_slot){set, index, element};
+   return true;
+}
+
+/* Returns what follows "SLOT=". */
+static const char *
+split_slot(const char *option, const char *text, struct agxc_slot *slot)
+{
+   const char *rest = text;
+
+   if (!scan_slot(&rest, slot) || *rest != '=' || !rest[1]) {
+      cli_wrong_call(
+         "--%s %s: expected SLOT=..., with a slot like 2, 1.2 or 2[3]", option,
+         text);
+   }
+
+   return rest + 1;
+}
+
+static struct bound *
+find_bound(const struct bindings *bindings, struct agxc_slot slot)
+{
+   for (unsigned i = 0; i < bindings->count; ++i) {
+      if (agxc_slots_equal(bindings->slots[i].slot, slot))
+         return &bindings->slots[i];
+   }
+
+   return NULL;
+}
+
+/* Only values add up: the members of a struct come one --value at a time. */
+static void
+declare_slots(struct bindings *bindings, const char *option,
+              struct agxc_strings list, enum agxc_argument_kind kind)
+{
+   for (unsigned i = 0; i < list.count; ++i) {
+      struct agxc_slot slot;
+
+      if (kind == AGXC_ARGUMENT_VALUE &&
+          !strncmp(list.items[i], push_slot, strlen(push_slot)))
+         continue;
+
+      split_slot(option, list.items[i], &slot);
+      struct bound *bound = find_bound(bindings, slot);
+
+      if (bound && (kind != AGXC_ARGUMENT_VALUE || bound->kind != kind))
+         cli_wrong_call("slot %s is given twice", agxc_name_slot(slot).text);
+
+      if (!bound) {
+         bound = &bindings->slots[bindings->count++];
+         *bound = (struct bound){slot, kind, .alignment = 1};
+         util_dynarray_init(&bound->bytes, bindings);
+      }
+   }
+}
+
+static int
+compare_slots(const void *first, const void *second)
+{
+   const struct agxc_slot *a = &((const struct bound *)first)->slot;
+   const struct agxc_slot *b = &((const struct bound *)second)->slot;
+
+   if (a->set != b->set)
+      return a->set < b->set ? -1 : 1;
+
+   if (a->index != b->index)
+      return a->index < b->index ? -1 : 1;
+
+   return a->element < b->element ? -1 : a->element > b->element;
+}
+
+static bool
+read_bound(struct bindings *bindings, struct bound *bound, const char *path,
+           struct agxc_error *error)
+{
+   struct agxc_bytes file;
+
+   if (!agxc_read_file(bindings, path, MAX_BUFFER_BYTES, &file, error))
+      return false;
+
+   bound->path = path;
+   bound->bytes.data = (void *)file.data;
+   bound->bytes.size = bound->bytes.capacity = file.size;
+   return true;
+}
+
+static void
+pad(struct bound *bound, unsigned alignment)
+{
+   while (bound->bytes.size % alignment)
+      util_dynarray_append(&bound->bytes, (uint8_t){0});
+
+   bound->alignment = MAX2(bound->alignment, alignment);
+}
+
+/* "addr:SLOT[,SLOT]...", or "TYPE:LIST" */
+static bool
+append_text(const struct bindings *bindings, struct bound *bound,
+            const char *text, struct agxc_error *error)
+{
+   struct value_type type;
+
+   if (strncmp(text, "addr:", strlen("addr:"))) {
+      if (!scan_type(&text, &type, error))
+         return false;
+
+      pad(bound, type.size);
+      return *text == ':' ? append_values(&bound->bytes, type, text + 1, error)
+                          : agxc_fail(error, "expected TYPE:VALUES");
+   }
+
+   pad(bound, sizeof(uint64_t));
+
+   for (text += strlen("addr"); *text;) {
+      struct agxc_slot slot;
+
+      ++text;
+      const struct bound *target =
+         scan_slot(&text, &slot) ? find_bound(bindings, slot) : NULL;
+      if (!target || (*text && *text != ','))
+         return agxc_fail(error,
+                          "addr takes the slots of buffers that are given");
+
+      uint64_t address = agxc_binding_address(target - bindings->slots);
+      util_dynarray_append(&bound->bytes, address);
+   }
+
+   return true;
+}
+
+static void
+apply_value(struct bindings *bindings, const char *text)
+{
+   struct bound *bound = &bindings->push;
+   const char *rest = text + strlen(push_slot);
+   struct agxc_error error;
+
+   if (strncmp(text, push_slot, strlen(push_slot))) {
+      struct agxc_slot slot;
+
+      rest = split_slot("value", text, &slot);
+      bound = find_bound(bindings, slot);
+   }
+
+   if (!append_text(bindings, bound, rest, &error))
+      cli_wrong_call("--value %s: %s", text, error.message);
+}
+
+static void
+apply_local_memory(struct bindings *bindings, const char *text)
+{
+   struct agxc_slot slot;
+   const char *rest = split_slot("local-memory", text, &slot);
+   uint64_t size;
+
+   if (!cli_scan_number(&rest, AGXC_MAX_THREADGROUP_BYTES, &size) || *rest) {
+      cli_wrong_call("--local-memory %s: expected at most %u bytes", text,
+                     AGXC_MAX_THREADGROUP_BYTES);
+   }
+
+   find_bound(bindings, slot)->local_size = size;
+}
+
+/* The bytes that a --print or --save names, and what follows its slot */
+static const struct bound *
+find_result(const struct bindings *bindings, const char *option,
+            const char *text, const char **rest)
+{
+   struct agxc_slot slot;
+
+   *rest = split_slot(option, text, &slot);
+
+   const struct bound *bound = find_bound(bindings, slot);
+   if (!bound || bound->kind == AGXC_ARGUMENT_LOCAL_MEMORY)
+      cli_wrong_call("--%s %s: no buffer is given for that slot", option, text);
+
+   return bound;
+}
+
+static struct value_type
+parse_print_type(const char *text, const char *rest)
+{
+   struct value_type type;
+   struct agxc_error error = {"expected SLOT=TYPE"};
+
+   if (!scan_type(&rest, &type, &error) || *rest)
+      cli_wrong_call("--print %s: %s", text, error.message);
+
+   return type;
+}
+
+/* Saving a buffer over its own file updates it, as was asked. */
+static void
+check_save(const struct bindings *bindings,
+           const struct binding_options *options, unsigned index,
+           const char *shader_path)
+{
+   const char *text = options->saves.items[index], *path, *earlier;
+   const struct bound *saved = find_result(bindings, "save", text, &path);
+
+   if (!strcmp(path, "-"))
+      return;
+
+   bool clobbers =
+      cli_same_file(path, shader_path) ||
+      (options->push_path && cli_same_file(path, options->push_path));
+
+   for (unsigned i = 0; i < bindings->count; ++i) {
+      const struct bound *other = &bindings->slots[i];
+      clobbers |=
+         other != saved && other->path && cli_same_file(path, other->path);
+   }
+
+   if (clobbers)
+      cli_wrong_call("--save %s would overwrite another input", text);
+
+   for (unsigned i = 0; i < index; ++i) {
+      find_result(bindings, "save", options->saves.items[i], &earlier);
+      if (!strcmp(path, earlier) || cli_same_file(path, earlier))
+         cli_wrong_call("--save %s would overwrite another result", text);
+   }
+}
+
+struct bindings *
+make_bindings(void *mem_ctx, const struct binding_options *options,
+              const char *shader_path, struct agxc_error *error)
+{
+   struct bindings *bindings = rzalloc(mem_ctx, struct bindings);
+   struct agxc_slot slot;
+   const char *rest;
+
+   bindings->slots =
+      ralloc_array(bindings, struct bound,
+                   options->buffers.count + options->values.count +
+                      options->local_memory.count);
+   util_dynarray_init(&bindings->push.bytes, bindings);
+
+   /* Addresses follow from the order, so that is settled before any value. */
+   declare_slots(bindings, "buffer", options->buffers, AGXC_ARGUMENT_BUFFER);
+   declare_slots(bindings, "value", options->values, AGXC_ARGUMENT_VALUE);
+   declare_slots(bindings, "local-memory", options->local_memory,
+                 AGXC_ARGUMENT_LOCAL_MEMORY);
+   qsort(bindings->slots, bindings->count, sizeof(struct bound), compare_slots);
+
+   if (options->push_path &&
+       !read_bound(bindings, &bindings->push, options->push_path, error))
+      return NULL;
+
+   for (unsigned i = 0; i < options->values.count; ++i)
+      apply_value(bindings, options->values.items[i]);
+
+   for (unsigned i = 0; i < options->local_memory.count; ++i)
+      apply_local_memory(bindings, options->local_memory.items[i]);
+
+   for (unsigned i = 0; i < options->prints.count; ++i) {
+      find_result(bindings, "print", options->prints.items[i], &rest);
+      parse_print_type(options->prints.items[i], rest);
+   }
+
+   for (unsigned i = 0; i < options->buffers.count; ++i) {
+      rest = split_slot("buffer", options->buffers.items[i], &slot);
+      if (!read_bound(bindings, find_bound(bindings, slot), rest, error))
+         return NULL;
+   }
+
+   for (unsigned i = 0; i < options->saves.count; ++i)
+      check_save(bindings, options, i, shader_path);
+
+   return bindings;
+}
+
+void
+add_arguments_by_position(struct agxc_kernel *kernel,
+                          const struct bindings *bindings)
+{
+   for (unsigned i = 0; i < bindings->count; ++i) {
+      const struct bound *bound = &bindings->slots[i];
+      struct agxc_argument argument = {bound->kind, bound->slot};
+      unsigned alignment = bound->kind == AGXC_ARGUMENT_BUFFER ? 8 : 4;
+
+      argument.size = alignment;
+
+      if (bound->kind == AGXC_ARGUMENT_VALUE) {
+         argument.size = bound->bytes.size;
+         alignment = bound->alignment;
+      }
+
+      agxc_add_argument(kernel, argument, alignment);
+   }
+
+   if (bindings->push.bytes.size) {
+      struct agxc_argument argument = {AGXC_ARGUMENT_PUSH_CONSTANTS,
+                                       .size = bindings->push.bytes.size};
+      agxc_add_argument(kernel, argument, 8);
+   }
+}
+
+/* Gives a value the padding that ends a struct or a vector of three. */
+static void
+pad_value(struct bound *bound, const struct agxc_argument *argument)
+{
+   unsigned size = bound->bytes.size;
+   bool is_vec3 = size == 3 * bound->alignment;
+
+   if (bound->kind == AGXC_ARGUMENT_VALUE &&
+       (is_vec3 ? 4 * bound->alignment : align(size, bound->alignment)) ==
+          argument->size)
+      pad(bound, argument->size);
+}
+
+bool
+bind_launch(struct bindings *bindings, const struct agxc_kernel *kernel,
+            struct agxc_launch *launch, struct agxc_error *error)
+{
+   for (unsigned i = 0; i < kernel->argument_count; ++i) {
+      const struct agxc_argument *argument = &kernel->arguments[i];
+      struct bound *bound = find_bound(bindings, argument->slot);
+
+      if (bound && argument->kind == AGXC_ARGUMENT_VALUE)
+         pad_value(bound, argument);
+
+      if (bound && argument->kind == AGXC_ARGUMENT_LOCAL_MEMORY &&
+          bound->kind == AGXC_ARGUMENT_VALUE) {
+         return agxc_fail(
+            error, "slot %s is local memory; give --local-memory %s=BYTES",
+            agxc_name_slot(bound->slot).text, agxc_name_slot(bound->slot).text);
+      }
+   }
+
+   struct agxc_binding *array =
+      ralloc_array(bindings, struct agxc_binding, bindings->count);
+
+   for (unsigned i = 0; i < bindings->count; ++i) {
+      const struct bound *bound = &bindings->slots[i];
+
+      array[i] = (struct agxc_binding){bound->slot, bound->bytes.data,
+                                       bound->bytes.size + bound->local_size};
+   }
+
+   launch->bindings = array;
+   launch->binding_count = bindings->count;
+   launch->push_constants = bindings->push.bytes.data;
+   launch->push_constants_size = bindings->push.bytes.size;
+   return true;
+}
+
+bool
+deliver_results(const struct bindings *bindings,
+                const struct binding_options *options, struct agxc_error *error)
+{
+   const char *rest;
+
+   for (unsigned i = 0; i < options->prints.count; ++i) {
+      const char *text = options->prints.items[i];
+      const struct bound *bound = find_result(bindings, "print", text, &rest);
+
+      printf("slot %s, as %s:\n", agxc_name_slot(bound->slot).text, rest);
+      print_values(bound->bytes.data, bound->bytes.size,
+                   parse_print_type(text, rest));
+   }
+
+   for (unsigned i = 0; i < options->saves.count; ++i) {
+      const struct bound *bound =
+         find_result(bindings, "save", options->saves.items[i], &rest);
+
+      if (!agxc_write_file(rest, bound->bytes.data, bound->bytes.size, error))
+         return false;
+   }
+
+   return true;
+}

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: MIT */
+
+/* agx_run's options that give the kernel its arguments, and take its results.
+ */
+
+#pragma once
+
+#include "tools/run/values.h"
+
+/* Each is a list of SLOT=... as on the command line. */
+struct binding_options {
+   struct agxc_strings buffers, values, local_memory, saves, prints;
+   const char *push_path;
+};
+
+struct bound {
+   struct agxc_slot slot;
+
+   /* How it was given: as a buffer, a value or local memory */
+   enum agxc_argument_kind kind;
+
+   /* The file that it was read from, or NULL */
+   const char *path;
+
+   /* The largest of its values' sizes */
+   unsigned alignment;
+
+   struct util_dynarray bytes;
+   size_t local_size;
+};
+
+struct bindings {
+   struct bound *slots;
+   unsigned count;
+   struct bound push;
+};
+
+/* Exits on a wrong call, such as an output that would replace `shader_path`.
+ * Returns NULL if a file cannot be read.
+ */
+struct bindings *make_bindings(void *mem_ctx,
+                               const struct binding_options *options,
+                               const char *shader_path,
+                               struct agxc_error *error);
+
+/* Gives a kernel that does not describe its arguments, such as assembly, one
+ * for each binding in the order of their slots.
+ */
+void add_arguments_by_position(struct agxc_kernel *kernel,
+                               const struct bindings *bindings);
+
+/* Fills in the launch's bindings and push constants. */
+bool bind_launch(struct bindings *bindings, const struct agxc_kernel *kernel,
+                 struct agxc_launch *launch, struct agxc_error *error);
+
+/* Does the --print and --save options. */
+bool deliver_results(const struct bindings *bindings,
+                     const struct binding_options *options,
+                     struct agxc_error *error);

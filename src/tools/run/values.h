@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Typed values, between text and bytes. */
+
+#pragma once
+
+#include "tools/common/cli.h"
+#include "util/u_dynarray.h"
+
+enum value_kind {
+   VALUE_UNSIGNED,
+   VALUE_SIGNED,
+   VALUE_HEX,
+   VALUE_FLOAT,
+};
+
+struct value_type {
+   enum value_kind kind;
+   unsigned size;
+};
+
+/* u8 to u64, i8 to i64, x8 to x64, f16 or f32. Moves `text` past it. */
+bool scan_type(const char **text, struct value_type *type,
+               struct agxc_error *error);
+
+/* Appends a list such as "1,2.5,0*100,1..8" to the bytes: V*N is N copies, and
+ * A..B the whole numbers from A to B.
+ */
+bool append_values(struct util_dynarray *bytes, struct value_type type,
+                   const char *list, struct agxc_error *error);
+
+/* Prints the whole values that the bytes hold, in rows that start with an
+ * index. */
+void print_values(const void *bytes, size_t size, struct value_type type);

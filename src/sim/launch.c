@@ -68,7 +68,8 @@ set_up_grid(struct agxc_sim_run *run, struct agxc_error *error)
    }
 
    if (!launch->ignore_hazards && program->binary.stage == AGXC_SIM_VERTEX &&
-       !program->binary.secondary && program->main.registers < MIN_VERTEX_HALVES)
+       !program->binary.secondary &&
+       program->main.registers < MIN_VERTEX_HALVES)
       return agxc_fail(error, "a vertex shader must declare r5 and r6");
 
    run->load =

@@ -170,8 +170,13 @@ def compare(args: argparse.Namespace) -> bool:
 
 
 def scaling(args: argparse.Namespace) -> bool:
-    shaders = measure_all(args, [synthesize(args)], ["time"],
-                          upstream=args.scaling == "both")
+    sources = [synthesize(args)]
+    shaders = measure_all(args, sources, ["time"], upstream=False)
+    if args.scaling == "both":
+        # A shader that upstream cannot compile still counts for agxc.
+        paired = measure_all(args, sources, ["time"], upstream=True)
+        shaders = [a if b.error else b for a, b in zip(shaders, paired)]
+
     write_tsv(args.out / "scaling.tsv", shaders)
     good = measured(shaders)
     print(summary.table(list(summary.scaling_rows(good))), end="")

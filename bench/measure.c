@@ -186,8 +186,8 @@ measure_code(struct shader *shader, enum side side)
 }
 
 /* The compilers take turns, so each finds the caches as the other left them.
- * Each has two turns a round, and the minimum of its first turns against that
- * of its second shows how far the method can be trusted.
+ * Each has two turns a round, and the minimum of one half of its turns against
+ * that of the other shows how far the method can be trusted.
  */
 static bool
 measure_time(struct shader *shader)
@@ -202,7 +202,9 @@ measure_time(struct shader *shader)
          if (!compile(shader, side, &nanoseconds, NULL))
             return false;
 
-         best[side][turn % 2] = MIN2(best[side][turn % 2], nanoseconds);
+         /* In the order 0 1 1 0, so that warming up favours neither half */
+         uint64_t *half = &best[side][(turn ^ turn >> 1) & 1];
+         *half = MIN2(*half, nanoseconds);
       }
    }
 

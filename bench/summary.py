@@ -169,7 +169,7 @@ def scaling_rows(shaders: Shaders) -> Iterator[Row]:
 
             detail = (f"{large.ours(measure):,.0f} / "
                       f"{small.ours(measure):,.0f} {unit}").strip()
-            if f"upstream_{measure}" in small.figures:
+            if all(f"upstream_{measure}" in s.figures for s in (small, large)):
                 growth = large.upstream(measure) / small.upstream(measure)
                 detail += f"; upstream grows {growth:.1f} times"
             yield Row(f"{label} for ten times the shader",

@@ -12,6 +12,7 @@ idep_agxc_builtins = declare_dependency(
       'overlap.c',
       'plan.c',
       'round_half.c',
+      'run.c',
       'spmd.c',
       'spmd_atomic.c',
       'spmd_vector.c',

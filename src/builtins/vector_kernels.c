@@ -45,7 +45,7 @@ array_element(nir_builder *b, nir_def *array, nir_def *index,
       glsl_vector_type(variant->type, variant->components);
    nir_deref_instr *pointer = nir_build_deref_cast_with_alignment(
       b, array, nir_var_mem_global, type, glsl_get_cl_size(type),
-      glsl_get_bit_size(type) / 8, 0);
+      glsl_get_cl_alignment(type), 0);
 
    return nir_build_deref_ptr_as_array(b, pointer, index);
 }

@@ -87,16 +87,6 @@ static float
 apply_function(enum agxc_op op, float x)
 {
    switch (op) {
-   case AGXC_OP_FLOOR:
-      return floorf(x);
-   case AGXC_OP_CEIL:
-      return ceilf(x);
-   case AGXC_OP_TRUNC:
-      return truncf(x);
-   case AGXC_OP_ROUNDEVEN:
-      return nearbyintf(x);
-   case AGXC_OP_RCP:
-      return 1 / x;
    case AGXC_OP_RSQRT:
       return 1 / sqrtf(x);
    case AGXC_OP_SRSQRT:
@@ -121,13 +111,39 @@ agxc_sim_float_function(struct agxc_sim_group *group,
    enum agxc_op opcode = op->instr.op;
    agxc_sim_read_float(group, op->instr.src[0], x);
 
-   if (opcode == AGXC_OP_DFDX || opcode == AGXC_OP_DFDY) {
-      unsigned step = opcode == AGXC_OP_DFDX ? 1 : 2;
+   switch (opcode) {
+   case AGXC_OP_DFDX:
       agxc_foreach_lane(l)
-         result[l] = x[l | step] - x[l & ~step];
-   } else {
+         result[l] = x[l | 1] - x[l & ~1u];
+      break;
+   case AGXC_OP_DFDY:
+      agxc_foreach_lane(l)
+         result[l] = x[l | 2] - x[l & ~2u];
+      break;
+   case AGXC_OP_FLOOR:
+      agxc_foreach_lane(l)
+         result[l] = floorf(x[l]);
+      break;
+   case AGXC_OP_CEIL:
+      agxc_foreach_lane(l)
+         result[l] = ceilf(x[l]);
+      break;
+   case AGXC_OP_TRUNC:
+      agxc_foreach_lane(l)
+         result[l] = truncf(x[l]);
+      break;
+   case AGXC_OP_ROUNDEVEN:
+      agxc_foreach_lane(l)
+         result[l] = nearbyintf(x[l]);
+      break;
+   case AGXC_OP_RCP:
+      agxc_foreach_lane(l)
+         result[l] = 1 / x[l];
+      break;
+   default:
       u_foreach_bit(l, group->exec)
          result[l] = apply_function(opcode, x[l]);
+      break;
    }
 
    finish(group, op, result);

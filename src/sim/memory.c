@@ -116,6 +116,30 @@ find_offsets(struct agxc_sim_group *group, const struct request *request,
    return trouble ? NULL : window.data;
 }
 
+/* Each lane's vector in one move, and then the elements sorted in bulk */
+static ALWAYS_INLINE void
+load_vectors(struct request *request, const uint8_t *memory,
+             const uint64_t *offsets, size_t size, size_t count)
+{
+   union {
+      uint8_t bytes[AGXC_SIM_LANES * 16];
+      uint16_t halves[AGXC_SIM_LANES * 8];
+      uint32_t words[AGXC_SIM_LANES * 4];
+   } rows;
+
+#pragma GCC unroll 8
+   agxc_foreach_lane(l)
+      memcpy(rows.bytes + l * size * count, memory + offsets[l], size * count);
+
+   agxc_foreach_lane(l) {
+      for (size_t e = 0, i = l * count; e < count; e++, i++) {
+         request->data[e][l] = size == 4   ? rows.words[i]
+                               : size == 2 ? rows.halves[i]
+                                           : rows.bytes[i];
+      }
+   }
+}
+
 /* `size` is a constant wherever this is inlined. */
 static ALWAYS_INLINE void
 copy_elements(struct request *request, uint8_t *memory, const uint64_t *offsets,
@@ -124,19 +148,22 @@ copy_elements(struct request *request, uint8_t *memory, const uint64_t *offsets,
    unsigned elements = request->elements;
 
    if (store) {
+      /* Where lanes' vectors overlap, the highest lane's must win whole. */
       u_foreach_bit(l, request->lanes) {
-         u_foreach_bit(e, elements)
-            memcpy(memory + offsets[l] + e * size, &request->data[e][l], size);
+         for (unsigned e = 0; e < 4; e++) {
+            if (elements >> e & 1)
+               memcpy(memory + offsets[l] + e * size, &request->data[e][l],
+                      size);
+         }
       }
-      return;
-   }
-
-   u_foreach_bit(e, elements) {
-      agxc_foreach_lane(l) {
-         uint32_t value = 0;
-         memcpy(&value, memory + offsets[l] + e * size, size);
-         request->data[e][l] = value;
-      }
+   } else if (elements == 0x1) {
+      load_vectors(request, memory, offsets, size, 1);
+   } else if (elements < 0x4) {
+      load_vectors(request, memory, offsets, size, 2);
+   } else if (elements < 0x8) {
+      load_vectors(request, memory, offsets, size, 3);
+   } else {
+      load_vectors(request, memory, offsets, size, 4);
    }
 }
 

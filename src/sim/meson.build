@@ -10,11 +10,8 @@ idep_agxc_sim = declare_dependency(
     ),
     # In every profile, the loops over lanes must be vectorised, and each float
     # operation must round where the source says.
-    override_options : ['optimization=2'],
-    c_args : [
-      '-ftree-vectorize', '-ffp-contract=off', '-fno-math-errno',
-      '-fno-trapping-math',
-    ],
+    override_options : ['optimization=3'],
+    c_args : ['-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math'],
     dependencies : idep_agxc_isa,
     gnu_symbol_visibility : 'hidden',
   ),

@@ -24,29 +24,42 @@ agxc_sim_ballot(struct agxc_sim_group *group, const struct agxc_sim_op *op)
    return true;
 }
 
-/* The lane that `lane` asks for, which may be past the window. */
-static uint32_t
-wanted_lane(enum agxc_op op, unsigned lane, uint32_t index, unsigned window)
+/* The lane that each lane of a window asks for, which may be past its end. */
+static ALWAYS_INLINE void
+find_wanted(enum agxc_op op, unsigned window, const uint32_t *restrict index,
+            uint32_t *restrict wanted)
 {
+   unsigned last = window - 1;
+
    switch (op) {
    case AGXC_OP_SIMD_SHUFFLE_XOR:
    case AGXC_OP_QUAD_SHUFFLE_XOR:
-      return lane ^ index;
+      agxc_foreach_lane(l)
+         wanted[l] = (l & last) ^ index[l];
+      break;
    case AGXC_OP_SIMD_SHUFFLE_UP:
    case AGXC_OP_QUAD_SHUFFLE_UP:
-      return lane - index;
+      agxc_foreach_lane(l)
+         wanted[l] = (l & last) - index[l];
+      break;
    case AGXC_OP_SIMD_SHUFFLE_DOWN:
    case AGXC_OP_QUAD_SHUFFLE_DOWN:
-      return lane + index;
+      agxc_foreach_lane(l)
+         wanted[l] = (l & last) + index[l];
+      break;
    case AGXC_OP_SIMD_SHUFFLE_ROTATE_UP:
    case AGXC_OP_QUAD_SHUFFLE_ROTATE_UP:
-      return (lane - index) % window;
+      agxc_foreach_lane(l)
+         wanted[l] = (l - index[l]) & last;
+      break;
    default:
-      return index;
+      agxc_foreach_lane(l)
+         wanted[l] = index[l];
+      break;
    }
 }
 
-static unsigned
+static ALWAYS_INLINE unsigned
 shuffle_window(enum agxc_op op)
 {
    bool quad = op == AGXC_OP_QUAD_SHUFFLE || op == AGXC_OP_QUAD_SHUFFLE_XOR ||
@@ -59,30 +72,35 @@ shuffle_window(enum agxc_op op)
 /* A lane's own index picks only the quad to read. Which of that quad's lanes it
  * gets depends on the OR of their four indices, active or not.
  */
-bool
+AGXC_SIM_VECTORISED bool
 agxc_sim_shuffle(struct agxc_sim_group *group, const struct agxc_sim_op *op)
 {
    uint32_t value[AGXC_SIM_LANES], index[AGXC_SIM_LANES];
-   uint32_t result[AGXC_SIM_LANES], combined[AGXC_SIM_LANES / 4] = {0};
-   enum agxc_op opcode = op->instr.op;
-   unsigned window = shuffle_window(opcode);
+   uint32_t combined[AGXC_SIM_LANES], offered[AGXC_SIM_LANES];
+   uint32_t wanted[AGXC_SIM_LANES], result[AGXC_SIM_LANES];
+   unsigned window = shuffle_window(op->instr.op);
 
    agxc_sim_read(group, op->instr.src[0], value);
    agxc_sim_read(group, op->instr.src[1], index);
-   u_foreach_bit(l, group->present)
-      combined[l / 4] |= index[l] & 3;
+   find_wanted(op->instr.op, window, index, wanted);
+
+   agxc_foreach_lane(l)
+      index[l] &= group->present & agxc_sim_lane_bits[l] ? 3 : 0;
+
+   for (unsigned l = 0; l < AGXC_SIM_LANES; l += 4) {
+      combined[l] = combined[l + 1] = combined[l + 2] = combined[l + 3] =
+         index[l] | index[l + 1] | index[l + 2] | index[l + 3];
+   }
+
+   /* Each quad permutes its own lanes, and then lanes move between quads. */
+   find_wanted(op->instr.op, 4, combined, offered);
+   agxc_foreach_lane(l)
+      offered[l] = value[(l & ~3u) | (offered[l] & 3)];
 
    agxc_foreach_lane(l) {
-      unsigned first = l & ~(window - 1);
-      uint32_t wanted = wanted_lane(opcode, l - first, index[l], window);
-      unsigned source = l;
-
-      if (wanted < window) {
-         unsigned quad = (first + wanted) / 4;
-         source = quad * 4 + wanted_lane(opcode, l % 4, combined[quad], 4) % 4;
-      }
-
-      result[l] = value[source];
+      unsigned quad = (l & ~(window - 1)) | (wanted[l] & (window - 4));
+      uint32_t offer = offered[quad | (l & 3)];
+      result[l] = wanted[l] < window ? offer : value[l];
    }
 
    agxc_sim_write(group, op, result);

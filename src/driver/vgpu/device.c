@@ -1,0 +1,199 @@
+/* SPDX-License-Identifier: MIT */
+
+/* The device that drm-shim presents: its identity, settings and ioctls. */
+
+#include <errno.h>
+
+#include "driver/vgpu/vgpu.h"
+#include "drm-shim/drm_shim.h"
+#include "util/os_time.h"
+#include "util/u_debug.h"
+
+/* A few seconds of one SIMD group, and far more than real shaders run */
+#define DEFAULT_STEP_LIMIT (1 << 28)
+
+#define CORES 8
+
+/* drm-shim gives its callbacks no context: a process has one device. */
+static struct agxc_vgpu device;
+
+bool drm_shim_driver_prefers_first_render_node = true;
+
+/* drm-shim's own sync objects are stubs, which this table lets us replace. */
+extern ioctl_fn_t core_ioctls[];
+
+uint32_t
+agxc_vgpu_add(struct agxc_vgpu_handles *handles, void *object)
+{
+   if (!handles->objects)
+      handles->objects = _mesa_hash_table_u64_create(NULL);
+
+   _mesa_hash_table_u64_insert(handles->objects, ++handles->last, object);
+   return handles->last;
+}
+
+void *
+agxc_vgpu_find(struct agxc_vgpu_handles *handles, uint32_t handle)
+{
+   return handles->objects
+             ? _mesa_hash_table_u64_search(handles->objects, handle)
+             : NULL;
+}
+
+void *
+agxc_vgpu_remove(struct agxc_vgpu_handles *handles, uint32_t handle)
+{
+   void *object = agxc_vgpu_find(handles, handle);
+   if (object)
+      _mesa_hash_table_u64_remove(handles->objects, handle);
+
+   return object;
+}
+
+/* An M1 */
+static int
+get_params(struct agxc_vgpu *gpu, void *arg)
+{
+   const struct drm_asahi_get_params *request = arg;
+   const struct drm_asahi_params_global params = {
+      .features = gpu->settings.soft_fault ? DRM_ASAHI_FEATURE_SOFT_FAULTS : 0,
+      .gpu_generation = 13,
+      .gpu_variant = 'G',
+      .chip_id = 0x8103,
+      .num_dies = 1,
+      .num_clusters_total = 1,
+      .num_cores_per_cluster = CORES,
+      .core_masks = {BITFIELD_MASK(CORES)},
+      .vm_start = AGXC_VGPU_PAGE_BYTES,
+      .vm_end = AGXC_VGPU_VM_END,
+      .max_commands_per_submission = 64,
+      .max_attachments = 16,
+      .command_timestamp_frequency_hz = ONE_SECOND_IN_NS,
+   };
+
+   if (request->param_group != 0)
+      return EINVAL;
+
+   memcpy(agxc_vgpu_pointer(request->pointer), &params,
+          MIN2(request->size, sizeof(params)));
+   return 0;
+}
+
+static int
+get_time(struct agxc_vgpu *gpu, void *arg)
+{
+   ((struct drm_asahi_get_time *)arg)->gpu_timestamp = os_time_get_nano();
+   return 0;
+}
+
+static int
+share_buffer(struct agxc_vgpu *gpu, void *arg)
+{
+   agxc_vgpu_skip(gpu, AGXC_VGPU_SHARING, "a buffer");
+   return EOPNOTSUPP;
+}
+
+static const struct {
+   unsigned long request;
+   agxc_vgpu_ioctl *run;
+   bool is_sync;
+} ioctls[] = {
+   {DRM_IOCTL_ASAHI_GET_PARAMS, get_params},
+   {DRM_IOCTL_ASAHI_GET_TIME, get_time},
+   {DRM_IOCTL_ASAHI_VM_CREATE, agxc_vgpu_vm_create},
+   {DRM_IOCTL_ASAHI_VM_DESTROY, agxc_vgpu_vm_destroy},
+   {DRM_IOCTL_ASAHI_VM_BIND, agxc_vgpu_vm_bind},
+   {DRM_IOCTL_ASAHI_GEM_CREATE, agxc_vgpu_gem_create},
+   {DRM_IOCTL_ASAHI_GEM_MMAP_OFFSET, agxc_vgpu_gem_mmap_offset},
+   {DRM_IOCTL_ASAHI_GEM_BIND_OBJECT, agxc_vgpu_gem_bind_object},
+   {DRM_IOCTL_ASAHI_QUEUE_CREATE, agxc_vgpu_queue_create},
+   {DRM_IOCTL_ASAHI_QUEUE_DESTROY, agxc_vgpu_queue_destroy},
+   {DRM_IOCTL_ASAHI_SUBMIT, agxc_vgpu_submit},
+   {DRM_IOCTL_GEM_CLOSE, agxc_vgpu_gem_close},
+   {DRM_IOCTL_PRIME_HANDLE_TO_FD, share_buffer},
+   {DRM_IOCTL_PRIME_FD_TO_HANDLE, share_buffer},
+   {DRM_IOCTL_SYNCOBJ_CREATE, agxc_vgpu_sync_create, true},
+   {DRM_IOCTL_SYNCOBJ_DESTROY, agxc_vgpu_sync_destroy, true},
+   {DRM_IOCTL_SYNCOBJ_HANDLE_TO_FD, agxc_vgpu_sync_export, true},
+   {DRM_IOCTL_SYNCOBJ_FD_TO_HANDLE, agxc_vgpu_sync_import, true},
+   {DRM_IOCTL_SYNCOBJ_WAIT, agxc_vgpu_sync_wait, true},
+   {DRM_IOCTL_SYNCOBJ_RESET, agxc_vgpu_sync_reset, true},
+   {DRM_IOCTL_SYNCOBJ_SIGNAL, agxc_vgpu_sync_signal, true},
+   {DRM_IOCTL_SYNCOBJ_TIMELINE_WAIT, agxc_vgpu_sync_timeline_wait, true},
+   {DRM_IOCTL_SYNCOBJ_QUERY, agxc_vgpu_sync_query, true},
+   {DRM_IOCTL_SYNCOBJ_TRANSFER, agxc_vgpu_sync_transfer, true},
+   {DRM_IOCTL_SYNCOBJ_TIMELINE_SIGNAL, agxc_vgpu_sync_timeline_signal, true},
+};
+
+/* A request's size differs between versions of libdrm; its number does not. */
+static int
+dispatch(int fd, unsigned long request, void *arg)
+{
+   unsigned i = 0;
+   while (_IOC_NR(ioctls[i].request) != _IOC_NR(request))
+      i++;
+
+   pthread_mutex_t *lock = ioctls[i].is_sync ? &device.sync_lock : &device.lock;
+   pthread_mutex_lock(lock);
+   int failure = ioctls[i].run(&device, arg);
+   pthread_mutex_unlock(lock);
+
+   if (!failure)
+      return 0;
+
+   errno = failure;
+   return -1;
+}
+
+static void
+read_settings(struct agxc_vgpu_settings *settings)
+{
+   settings->soft_fault = debug_get_bool_option("AGXC_VGPU_SOFT_FAULT", false);
+   settings->ignore_hazards = !debug_get_bool_option("AGXC_VGPU_HAZARDS", true);
+   settings->threads = debug_get_num_option("AGXC_VGPU_THREADS", 0);
+   settings->step_limit =
+      debug_get_num_option("AGXC_VGPU_STEP_LIMIT", DEFAULT_STEP_LIMIT);
+   settings->reports = getenv("AGXC_VGPU_REPORTS");
+}
+
+static void
+summarise(void)
+{
+   agxc_vgpu_summarise(&device);
+}
+
+/* This runs in every process under LD_PRELOAD, so it does little. */
+void
+drm_shim_driver_init(void)
+{
+   static ioctl_fn_t driver_ioctls[DRM_COMMAND_END - DRM_COMMAND_BASE];
+
+   /* drm-shim starts again if it is called after its own exit handler. */
+   if (!shim_device.driver_ioctls) {
+      read_settings(&device.settings);
+      pthread_mutex_init(&device.lock, NULL);
+      agxc_vgpu_init_syncs(&device);
+      atexit(summarise);
+   }
+
+   for (unsigned i = 0; i < ARRAY_SIZE(ioctls); i++) {
+      unsigned number = _IOC_NR(ioctls[i].request);
+
+      if (number >= DRM_COMMAND_BASE && number < DRM_COMMAND_END)
+         driver_ioctls[number - DRM_COMMAND_BASE] = dispatch;
+      else
+         core_ioctls[number] = dispatch;
+   }
+
+   shim_device.bus_type = DRM_BUS_PLATFORM;
+   shim_device.driver_name = "asahi";
+   shim_device.driver_ioctls = driver_ioctls;
+   shim_device.driver_ioctl_count = ARRAY_SIZE(driver_ioctls);
+
+   /* libdrm reads a platform device's identity from here. */
+   drm_shim_override_file("OF_FULLNAME=/agxc/virtual-gpu\n"
+                          "OF_COMPATIBLE_N=1\n"
+                          "OF_COMPATIBLE_0=apple,agx-t8103\n",
+                          "/sys/dev/char/%d:%d/device/uevent", DRM_MAJOR,
+                          render_node_minor);
+}

@@ -1,0 +1,403 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Buffers, and the address spaces that they are bound into. */
+
+#include <errno.h>
+#include <sys/mman.h>
+
+#include "driver/vgpu/vgpu.h"
+#include "drm-shim/drm_shim.h"
+#include "util/os_time.h"
+#include "util/u_math.h"
+
+/* The size of drm-shim's file of buffers */
+#define MEMORY_BYTES (1ull << 32)
+
+struct buffer {
+   struct shim_bo shim;
+
+   /* Its handle, and each binding */
+   unsigned references;
+};
+
+struct binding {
+   uint64_t address, size;
+   struct buffer *buffer;
+   uint8_t *data;
+   bool writable;
+
+   /* Every page shows the same one, as for unbound parts of a sparse buffer */
+   bool repeats;
+};
+
+static uint8_t *
+data_of(const struct agxc_vgpu *gpu, const struct buffer *buffer)
+{
+   return gpu->memory + buffer->shim.mem_addr;
+}
+
+static void
+release_buffer(struct agxc_vgpu *gpu, struct buffer *buffer)
+{
+   if (--buffer->references)
+      return;
+
+   /* This also gives the next buffer zeroes, as the kernel does. */
+   madvise(data_of(gpu, buffer), buffer->shim.size, MADV_REMOVE);
+
+   mtx_lock(&shim_device.mem_lock);
+   _mesa_hash_table_u64_remove(shim_device.offset_map, buffer->shim.mem_addr);
+   util_vma_heap_free(&shim_device.mem_heap, buffer->shim.mem_addr,
+                      buffer->shim.size);
+   mtx_unlock(&shim_device.mem_lock);
+   free(buffer);
+}
+
+int
+agxc_vgpu_gem_create(struct agxc_vgpu *gpu, void *arg)
+{
+   struct drm_asahi_gem_create *request = arg;
+   if (!request->size)
+      return EINVAL;
+
+   if (request->size > MEMORY_BYTES - AGXC_VGPU_PAGE_BYTES)
+      return ENOMEM;
+
+   if (!gpu->memory) {
+      void *memory = mmap(NULL, MEMORY_BYTES, PROT_READ | PROT_WRITE,
+                          MAP_SHARED | MAP_NORESERVE, shim_device.mem_fd, 0);
+      if (memory == MAP_FAILED)
+         return ENOMEM;
+
+      gpu->memory = memory;
+   }
+
+   struct buffer *buffer = calloc(1, sizeof(*buffer));
+   if (!buffer ||
+       drm_shim_bo_init(&buffer->shim,
+                        align64(request->size, AGXC_VGPU_PAGE_BYTES))) {
+      free(buffer);
+      return ENOMEM;
+   }
+
+   buffer->references = 1;
+   request->handle = agxc_vgpu_add(&gpu->buffers, buffer);
+   return 0;
+}
+
+int
+agxc_vgpu_gem_close(struct agxc_vgpu *gpu, void *arg)
+{
+   const struct drm_gem_close *request = arg;
+   struct buffer *buffer = agxc_vgpu_remove(&gpu->buffers, request->handle);
+   if (!buffer)
+      return EINVAL;
+
+   release_buffer(gpu, buffer);
+   return 0;
+}
+
+int
+agxc_vgpu_gem_mmap_offset(struct agxc_vgpu *gpu, void *arg)
+{
+   struct drm_asahi_gem_mmap_offset *request = arg;
+   struct buffer *buffer = agxc_vgpu_find(&gpu->buffers, request->handle);
+   if (!buffer)
+      return ENOENT;
+
+   request->offset = drm_shim_bo_get_mmap_offset(NULL, &buffer->shim);
+   return 0;
+}
+
+static bool
+holds(const struct buffer *buffer, uint64_t offset, uint64_t size)
+{
+   return offset <= buffer->shim.size && size <= buffer->shim.size - offset;
+}
+
+/* The firmware writes timestamps through handles rather than addresses. */
+int
+agxc_vgpu_gem_bind_object(struct agxc_vgpu *gpu, void *arg)
+{
+   struct drm_asahi_gem_bind_object *request = arg;
+   struct binding *binding = NULL;
+
+   if (request->op == DRM_ASAHI_BIND_OBJECT_OP_UNBIND) {
+      binding = agxc_vgpu_remove(&gpu->timestamps, request->object_handle);
+      if (!binding)
+         return ENOENT;
+
+      release_buffer(gpu, binding->buffer);
+      free(binding);
+      return 0;
+   }
+
+   struct buffer *buffer = agxc_vgpu_find(&gpu->buffers, request->handle);
+   if (!buffer || !holds(buffer, request->offset, request->range))
+      return EINVAL;
+
+   binding = calloc(1, sizeof(*binding));
+   if (!binding)
+      return ENOMEM;
+
+   buffer->references++;
+   binding->buffer = buffer;
+   binding->data = data_of(gpu, buffer) + request->offset;
+   binding->size = request->range;
+   request->object_handle = agxc_vgpu_add(&gpu->timestamps, binding);
+   return 0;
+}
+
+bool
+agxc_vgpu_stamp(struct agxc_vgpu *gpu, struct drm_asahi_timestamp where)
+{
+   if (!where.handle)
+      return true;
+
+   const struct binding *binding =
+      agxc_vgpu_find(&gpu->timestamps, where.handle);
+   uint64_t now = os_time_get_nano();
+   if (!binding || where.offset + sizeof(now) > binding->size)
+      return false;
+
+   memcpy(binding->data + where.offset, &now, sizeof(now));
+   return true;
+}
+
+int
+agxc_vgpu_vm_create(struct agxc_vgpu *gpu, void *arg)
+{
+   struct agxc_vgpu_vm *vm = calloc(1, sizeof(*vm));
+   if (!vm)
+      return ENOMEM;
+
+   vm->references = 1;
+   ((struct drm_asahi_vm_create *)arg)->vm_id = agxc_vgpu_add(&gpu->vms, vm);
+   return 0;
+}
+
+void
+agxc_vgpu_release_vm(struct agxc_vgpu *gpu, struct agxc_vgpu_vm *vm)
+{
+   if (--vm->references)
+      return;
+
+   util_dynarray_foreach(&vm->bindings, struct binding, binding)
+      release_buffer(gpu, binding->buffer);
+
+   util_dynarray_fini(&vm->bindings);
+   util_dynarray_fini(&vm->regions);
+   free(vm);
+}
+
+int
+agxc_vgpu_vm_destroy(struct agxc_vgpu *gpu, void *arg)
+{
+   const struct drm_asahi_vm_destroy *request = arg;
+   struct agxc_vgpu_vm *vm = agxc_vgpu_remove(&gpu->vms, request->vm_id);
+   if (!vm)
+      return ENOENT;
+
+   agxc_vgpu_release_vm(gpu, vm);
+   return 0;
+}
+
+static size_t
+binding_count(const struct agxc_vgpu_vm *vm)
+{
+   return util_dynarray_num_elements(&vm->bindings, struct binding);
+}
+
+static struct binding *
+binding_at(const struct agxc_vgpu_vm *vm, size_t index)
+{
+   return (struct binding *)vm->bindings.data + index;
+}
+
+/* The index of the first binding that ends after `address`. */
+static size_t
+search(const struct agxc_vgpu_vm *vm, uint64_t address)
+{
+   size_t low = 0, high = binding_count(vm);
+
+   while (low < high) {
+      size_t middle = low + (high - low) / 2;
+      const struct binding *binding = binding_at(vm, middle);
+
+      if (binding->address + binding->size <= address)
+         low = middle + 1;
+      else
+         high = middle;
+   }
+
+   return low;
+}
+
+static void
+insert(struct agxc_vgpu_vm *vm, size_t index, struct binding binding)
+{
+   util_dynarray_append(&vm->bindings, binding);
+   memmove(binding_at(vm, index + 1), binding_at(vm, index),
+           (binding_count(vm) - 1 - index) * sizeof(binding));
+
+   *binding_at(vm, index) = binding;
+   binding.buffer->references++;
+}
+
+/* Splits any binding across `address`. Returns the index of the first after. */
+static size_t
+split(struct agxc_vgpu_vm *vm, uint64_t address)
+{
+   size_t index = search(vm, address);
+   if (index == binding_count(vm) || binding_at(vm, index)->address >= address)
+      return index;
+
+   struct binding *head = binding_at(vm, index), tail = *head;
+   head->size = address - head->address;
+   tail.address = address;
+   tail.size -= head->size;
+   tail.data += tail.repeats ? 0 : head->size;
+
+   insert(vm, index + 1, tail);
+   return index + 1;
+}
+
+/* Returns the index at which the range now lies empty. */
+static size_t
+unbind(struct agxc_vgpu *gpu, struct agxc_vgpu_vm *vm, uint64_t address,
+       uint64_t size)
+{
+   size_t first = split(vm, address);
+   size_t end = split(vm, address + size);
+   if (first == end)
+      return first;
+
+   for (size_t i = first; i < end; i++)
+      release_buffer(gpu, binding_at(vm, i)->buffer);
+
+   memmove(binding_at(vm, first), binding_at(vm, end),
+           (binding_count(vm) - end) * sizeof(struct binding));
+   vm->bindings.size -= (end - first) * sizeof(struct binding);
+   return first;
+}
+
+static int
+apply(struct agxc_vgpu *gpu, struct agxc_vgpu_vm *vm,
+      const struct drm_asahi_gem_bind_op *op)
+{
+   if ((op->addr | op->range | op->offset) % AGXC_VGPU_PAGE_BYTES ||
+       !op->range || op->addr > AGXC_VGPU_VM_END ||
+       op->range > AGXC_VGPU_VM_END - op->addr)
+      return EINVAL;
+
+   vm->stale = true;
+   if (op->flags & DRM_ASAHI_BIND_UNBIND) {
+      unbind(gpu, vm, op->addr, op->range);
+      return 0;
+   }
+
+   bool repeats = op->flags & DRM_ASAHI_BIND_SINGLE_PAGE;
+   struct buffer *buffer = agxc_vgpu_find(&gpu->buffers, op->handle);
+   if (!buffer ||
+       !holds(buffer, op->offset, repeats ? AGXC_VGPU_PAGE_BYTES : op->range))
+      return EINVAL;
+
+   struct binding binding = {
+      .address = op->addr,
+      .size = op->range,
+      .buffer = buffer,
+      .data = data_of(gpu, buffer) + op->offset,
+      .writable = op->flags & DRM_ASAHI_BIND_WRITE,
+      .repeats = repeats,
+   };
+
+   insert(vm, unbind(gpu, vm, op->addr, op->range), binding);
+   return 0;
+}
+
+int
+agxc_vgpu_vm_bind(struct agxc_vgpu *gpu, void *arg)
+{
+   const struct drm_asahi_vm_bind *request = arg;
+   struct agxc_vgpu_vm *vm = agxc_vgpu_find(&gpu->vms, request->vm_id);
+   int failure = vm ? 0 : ENOENT;
+
+   for (uint64_t i = 0; i < request->num_binds && !failure; i++)
+      failure = apply(
+         gpu, vm, agxc_vgpu_pointer(request->userptr + i * request->stride));
+
+   return failure;
+}
+
+uint8_t *
+agxc_vgpu_locate(const struct agxc_vgpu_vm *vm, uint64_t address, bool write,
+                 uint64_t *size)
+{
+   size_t index = search(vm, address);
+   if (index == binding_count(vm))
+      return NULL;
+
+   const struct binding *binding = binding_at(vm, index);
+   if (address < binding->address || (write && !binding->writable))
+      return NULL;
+
+   uint64_t span = binding->repeats ? AGXC_VGPU_PAGE_BYTES : binding->size;
+   uint64_t offset = (address - binding->address) % span;
+   *size = span - offset;
+   return binding->data + offset;
+}
+
+/* Copies to `out`, or else from `in`, across as many bindings as it takes. */
+static bool
+copy(const struct agxc_vgpu_vm *vm, uint64_t address, uint8_t *out,
+     const uint8_t *in, size_t size)
+{
+   for (uint64_t done = 0, step = 0; done < size; done += step) {
+      uint8_t *data = agxc_vgpu_locate(vm, address + done, !out, &step);
+      if (!data)
+         return false;
+
+      step = MIN2(step, size - done);
+      if (out)
+         memcpy(out + done, data, step);
+      else if (in)
+         memcpy(data, in + done, step);
+   }
+
+   return true;
+}
+
+bool
+agxc_vgpu_read(const struct agxc_vgpu_vm *vm, uint64_t address, void *bytes,
+               size_t size)
+{
+   return copy(vm, address, bytes, NULL, size);
+}
+
+bool
+agxc_vgpu_write(const struct agxc_vgpu_vm *vm, uint64_t address,
+                const void *bytes, size_t size)
+{
+   return copy(vm, address, NULL, bytes, size);
+}
+
+/* The simulator reaches repeated pages through its callbacks instead. */
+void
+agxc_vgpu_lend_regions(struct agxc_vgpu_vm *vm, struct agxc_sim_launch *launch)
+{
+   if (vm->stale) {
+      vm->stale = false;
+      util_dynarray_clear(&vm->regions);
+
+      util_dynarray_foreach(&vm->bindings, struct binding, binding) {
+         struct agxc_sim_region region = {binding->address, binding->size,
+                                          binding->data, !binding->writable};
+         if (!binding->repeats)
+            util_dynarray_append(&vm->regions, region);
+      }
+   }
+
+   launch->regions = vm->regions.data;
+   launch->region_count =
+      util_dynarray_num_elements(&vm->regions, struct agxc_sim_region);
+}

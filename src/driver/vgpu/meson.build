@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: MIT
+
+# scripts/virtual-gpu builds this, once it has installed libdrm's headers. So
+# that a folder configured before then serves, nothing here looks for them.
+
+vgpu_sources = files(
+  'device.c', 'launch.c', 'memory.c', 'queue.c', 'report.c', 'shaders.c',
+  'stream.c', 'sync.c',
+)
+
+vgpu_sources += custom_target(
+  'vgpu_agx_pack.h',
+  output : 'agx_pack.h',
+  command : [
+    prog_python,
+    dir_mesa / 'src/asahi/genxml/gen_pack.py',
+    dir_mesa / 'src/asahi/genxml/cmdbuf.xml',
+    dir_mesa / 'src/asahi/genxml/agx_pack_header.h',
+  ],
+  capture : true,
+)
+
+vgpu_args = ['-idirafter', dir_mesa / 'include/drm-uapi']
+
+# Meson lets no project name a subproject's files.
+drm_shim_sources = []
+foreach name : ['device.c', 'drm_shim.c']
+  drm_shim_sources += configure_file(
+    input : 'source.c.in',
+    output : 'mesa_' + name,
+    configuration : {'SOURCE': name},
+  )
+endforeach
+
+shared_module(
+  'agxc_vgpu',
+  vgpu_sources,
+  c_args : vgpu_args,
+  link_whole : static_library(
+    'vgpu_drm_shim',
+    drm_shim_sources,
+    c_args : [vgpu_args, '-w'],
+    dependencies : idep_agxc_base,
+    gnu_symbol_visibility : 'hidden',
+    build_by_default : false,
+  ),
+  link_args : ['-ldrm', '-ldl', '-Wl,--no-undefined'],
+  dependencies : idep_agxc_sim,
+  gnu_symbol_visibility : 'hidden',
+  build_by_default : false,
+)

@@ -53,7 +53,10 @@ def split(low: int, high: int) -> str:
 
 def alu_dest(high: int, sizes: tuple[int, ...] = (1, 2),
              count: str = '1') -> Operand:
+    """Half arithmetic writes a half, whatever the size bit says."""
     tags = {1: at('8', 0), 2: at('8', 1), 4: at('8:9', 3)}
+    if sizes == (1,):
+        tags[1] = Pattern()
     if 4 in sizes:
         tags[2] = at('8:9', 1)
     return operand('d', *(
@@ -187,7 +190,7 @@ DEVICE_ADDRESS = (
 )
 
 # The driver leaves the bit that zero-extends a device index clear here.
-STACK_OFFSET = index('offset', max_proven=0x7fff)
+STACK_OFFSET = index('offset')
 
 LOCAL_BASE = operand(
     'base', reg(1, split(16, 58), at('22:23', 0)), imm('', at('22:23', 2)),

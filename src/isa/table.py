@@ -78,10 +78,10 @@ def signed(width: int) -> range:
 # Moves
 
 for size, high in (1, 44), (2, 60):
-    dest = o.alu_dest(high, (size,))
+    cached = o.alu_dest(high).forms[size - 1]
     op('mov_imm', at('0:6 8', 0x62 | (size - 1) << 7),
        Length(2 + 2 * size, 4 + 2 * size),
-       o.operand('d', replace(dest.forms[0], tag=Pattern())),
+       o.operand('d', replace(cached, tag=Pattern())),
        [o.operand('value', o.imm(f'16:{15 + 16 * size}', evidence=HW))],
        guard=f'I->dest.size == {size}', timing=Timing('SIMPLE', 1, 1),
        evidence=HW)
@@ -148,7 +148,7 @@ for name, code, sources, sizes, evidence in [
         ('hmul', 0x16, 'a b', (1,), DRV), ('hfma', 0x36, 'a b c', (1,), HW)]:
     size = 2 + 2 * len(sources.split())
     op(name, at('0:5', code), Length(size - 2, size),
-       o.alu_dest(8 * size - 4, NARROW if name == 'hfma' else sizes),
+       o.alu_dest(8 * size - 4, sizes),
        o.float_srcs(sources, 8 * size - 6, sizes), [SATURATE], timing=SIMPLE,
        evidence=evidence, flags='commutative')
 
@@ -231,16 +231,21 @@ op('doorbell', at('0:7', 0x28), 2, None, [o.operand('code', o.imm('8:15'))],
 # Across lanes
 
 SHUFFLES = {'': 0, '_xor': 1, '_up': 2, '_down': 3, '_rotate_up': 6}
-SHUFFLE_EVIDENCE = {'simd_shuffle': HW, 'simd_shuffle_down': HW,
-                    'simd_shuffle_rotate_up': DOC,
-                    'quad_shuffle_rotate_up': DOC}
+SHUFFLE_EVIDENCE = dict(simd_shuffle=HW, simd_shuffle_down=HW, quad_shuffle=DRV,
+                        quad_shuffle_xor=DRV)
 
 for scope, wide in ('simd', 1), ('quad', 0):
     for suffix, code in SHUFFLES.items():
         name = f'{scope}_shuffle{suffix}'
+        value, index = o.alu_srcs('value index', 42)
+
+        # The relative ones are known only with an immediate.
+        if suffix:
+            index = o.weaken(o.weaken(index, 'REG', DOC), 'UNIFORM', DOC)
+
         op(name, at('0:6 15', 0x6f) | at('26:27', wide) | at('38:39 47', code),
-           6, o.alu_dest(44), o.alu_srcs('value index', 42), timing=SHUFFLE,
-           flags='cross_lane', evidence=SHUFFLE_EVIDENCE.get(name, DRV))
+           6, o.alu_dest(44), [value, index], timing=SHUFFLE,
+           flags='cross_lane', evidence=SHUFFLE_EVIDENCE.get(name, DOC))
 
     for name, code in ('reduce', 0), ('prefix', 1):
         op(f'{scope}_{name}',
@@ -249,7 +254,7 @@ for scope, wide in ('simd', 1), ('quad', 0):
            [choice('simd.op', '28 38:40 47', p.SIMD,
                    'and or xor iadd fadd fmul smin smax umin umax')],
            timing=SCAN if wide else Timing('SIMPLE', 6, 12),
-           flags='cross_lane')
+           flags='cross_lane', evidence=DRV if wide or not code else DOC)
 
 for name, code in dict(simd_matrix_hfma=2, simd_matrix_ffma=3).items():
     op(name, at('0:6 15', 0x6f) | at('26:27', code), 8,

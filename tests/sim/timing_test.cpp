@@ -62,12 +62,11 @@ TEST_F(Timing, ThePipesOverlap)
 /* When groups do little but wait, a scheduler's share of them wait together. */
 TEST_F(Timing, OccupancyHidesLoadLatency)
 {
-   const std::pair<unsigned, double> threads_by_halves[] = {
-      {104, 1024}, {112, 896}, {128, 832}, {136, 768}, {144, 704},
-      {160, 640},  {184, 576}, {208, 512}, {232, 448}, {256, 384},
-   };
+   /* Past each of these counts a core holds 64 threads fewer, or at first 128.
+    */
+   double threads = 1024;
 
-   for (auto [halves, threads] : threads_by_halves) {
+   for (unsigned halves : {104, 112, 128, 136, 144, 160, 184, 208, 232, 256}) {
       binary.main.registers = halves;
 
       for (unsigned latency : {550, 1100}) {
@@ -76,6 +75,8 @@ TEST_F(Timing, OccupancyHidesLoadLatency)
          EXPECT_NEAR(cycles_each(load + "wait slot=0"), expected,
                      expected / 25);
       }
+
+      threads -= halves == 104 ? 128 : 64;
    }
 }
 

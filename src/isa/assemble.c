@@ -9,41 +9,12 @@
 #include <string.h>
 
 #include "agxc/asm.h"
-#include "isa/parse.h"
-#include "support/fail.h"
-#include "util/hash_table.h"
+#include "isa/assembler.h"
 #include "util/ralloc.h"
-#include "util/u_dynarray.h"
 #include "util/u_math.h"
 
 #define SEPARATORS       " \t,"
 #define MAX_QUOTED_BYTES 200
-
-struct jump {
-   struct agxc_isa_instr instr;
-   unsigned offset;
-   const char *label;
-};
-
-struct assembler {
-   const char *name;
-   struct agxc_error *error;
-
-   /* The text, and a copy that is cut into words. A word's place in the copy
-    * is its place in the text.
-    */
-   const char *text;
-   char *words;
-   size_t length;
-
-   /* What is left of the current line */
-   char *rest;
-
-   struct util_dynarray binary, jumps;
-
-   /* Name to offset */
-   struct hash_table *labels;
-};
 
 static bool
 ends_line(char c)
@@ -51,9 +22,8 @@ ends_line(char c)
    return c == '\n' || c == '\r';
 }
 
-/* Puts the word's place and line around the message that is already there. */
-static bool
-blame(struct assembler *a, const char *word)
+bool
+agxc_blame(struct agxc_assembler *a, const char *word)
 {
    size_t at = word - a->words, start = 0, end = at;
    unsigned line = 1;
@@ -79,11 +49,8 @@ blame(struct assembler *a, const char *word)
                     (int)MIN2(at - start, MAX_QUOTED_BYTES) + 1, "^");
 }
 
-#define FAIL_AT(a, word, ...) (agxc_fail((a)->error, __VA_ARGS__), blame(a, word))
-
-/* Returns the line's next word, or NULL. */
-static char *
-next_word(struct assembler *a)
+char *
+agxc_next_word(struct agxc_assembler *a)
 {
    char *word = a->rest + strspn(a->rest, SEPARATORS);
 
@@ -94,9 +61,8 @@ next_word(struct assembler *a)
    return *word ? word : NULL;
 }
 
-/* Appends zeroes, and returns them. */
-static uint8_t *
-grow(struct assembler *a, const char *word, int64_t size)
+uint8_t *
+agxc_grow_binary(struct agxc_assembler *a, const char *word, int64_t size)
 {
    if (size > AGXC_MAX_ASSEMBLED_BYTES - (int64_t)a->binary.size) {
       FAIL_AT(a, word, "the binary would be over the limit of %d MiB",
@@ -113,8 +79,8 @@ grow(struct assembler *a, const char *word, int64_t size)
    return memset(bytes, 0, size);
 }
 
-static bool
-is_label(const char *word)
+bool
+agxc_is_label(const char *word)
 {
    if (!*word || isdigit((unsigned char)*word))
       return false;
@@ -126,11 +92,12 @@ is_label(const char *word)
 }
 
 static bool
-define_label(struct assembler *a, const char *label)
+define_label(struct agxc_assembler *a, const char *label)
 {
-   if (!is_label(label))
-      return FAIL_AT(a, label, "a label has letters, digits, '_' and '.', and "
-                               "does not start with a digit");
+   if (!agxc_is_label(label))
+      return FAIL_AT(a, label,
+                     "a label has letters, digits, '_' and '.', and "
+                     "does not start with a digit");
 
    if (_mesa_hash_table_search(a->labels, label))
       return FAIL_AT(a, label, "label '%.80s' is already defined", label);
@@ -139,9 +106,9 @@ define_label(struct assembler *a, const char *label)
    return true;
 }
 
-static bool
-read_number(struct assembler *a, const char *word, int64_t min, int64_t max,
-            int64_t *value)
+bool
+agxc_read_number(struct agxc_assembler *a, const char *word, int64_t min,
+                 int64_t max, int64_t *value)
 {
    if (agxc_parse_integer(word, value) && *value >= min && *value <= max)
       return true;
@@ -151,19 +118,19 @@ read_number(struct assembler *a, const char *word, int64_t min, int64_t max,
 }
 
 static bool
-read_data(struct assembler *a, const char *directive, unsigned size)
+read_data(struct agxc_assembler *a, const char *directive, unsigned size)
 {
-   const char *word = next_word(a);
+   const char *word = agxc_next_word(a);
    if (!word)
       return FAIL_AT(a, directive, "%s needs a value", directive);
 
-   for (; word; word = next_word(a)) {
+   for (; word; word = agxc_next_word(a)) {
       int64_t value;
-      if (!read_number(a, word, u_intN_min(8 * size),
-                       (int64_t)u_uintN_max(8 * size), &value))
+      if (!agxc_read_number(a, word, u_intN_min(8 * size),
+                            (int64_t)u_uintN_max(8 * size), &value))
          return false;
 
-      uint8_t *bytes = grow(a, word, size);
+      uint8_t *bytes = agxc_grow_binary(a, word, size);
       if (!bytes)
          return false;
 
@@ -175,25 +142,25 @@ read_data(struct assembler *a, const char *directive, unsigned size)
 }
 
 static bool
-read_padding(struct assembler *a, const char *directive, bool aligns)
+read_padding(struct agxc_assembler *a, const char *directive, bool aligns)
 {
-   const char *word = next_word(a);
+   const char *word = agxc_next_word(a);
    int64_t size;
 
-   if (!word || next_word(a))
+   if (!word || agxc_next_word(a))
       return FAIL_AT(a, directive, "%s takes one number of bytes", directive);
 
-   if (!read_number(a, word, aligns, AGXC_MAX_ASSEMBLED_BYTES, &size))
+   if (!agxc_read_number(a, word, aligns, AGXC_MAX_ASSEMBLED_BYTES, &size))
       return false;
 
    if (aligns)
       size = (size - a->binary.size % size) % size;
 
-   return grow(a, word, size);
+   return agxc_grow_binary(a, word, size);
 }
 
 static bool
-read_directive(struct assembler *a, const char *directive)
+read_directive(struct agxc_assembler *a, const char *directive)
 {
    static const char *const data[] = {".byte", ".short", ".long"};
 
@@ -211,230 +178,9 @@ read_directive(struct assembler *a, const char *directive)
                   directive);
 }
 
-/* An instruction while its line is read. */
-struct statement {
-   struct agxc_isa_instr instr;
-   const char *mnemonic, *label;
-   const char *operands[1 + AGXC_ISA_MAX_SRCS];
-
-   /* By index in agxc_op_fields */
-   uint32_t given_fields;
-};
-
-static bool
-fail_operand_count(struct assembler *a, const struct statement *s,
-                   const char *word)
-{
-   enum agxc_op op = s->instr.op;
-   int first = agxc_first_operand(op), end = agxc_op_infos[op].num_srcs;
-
-   agxc_fail(a->error, "%s takes %d operand%s", s->mnemonic, end - first,
-             end - first == 1 ? "" : "s");
-
-   for (int i = first; i < end; ++i) {
-      agxc_fail(a->error, "%s%s %s", a->error->message, i == first ? ":" : ",",
-                agxc_operand_info_at(op, i)->name);
-   }
-
-   return blame(a, word);
-}
-
-static bool
-read_operands(struct assembler *a, struct statement *s)
-{
-   enum agxc_op op = s->instr.op;
-
-   for (int i = agxc_first_operand(op); i < agxc_op_infos[op].num_srcs; ++i) {
-      const char *word = next_word(a);
-
-      if (!word || strchr(word, '='))
-         return fail_operand_count(a, s, word ? word : s->mnemonic);
-
-      if (!agxc_parse_operand(word, &s->instr, i, a->error))
-         return blame(a, word);
-
-      s->operands[i - AGXC_DEST] = word;
-   }
-
-   return true;
-}
-
-/* Returns the field's index, or -1. */
-static int
-find_field(enum agxc_op op, const char *name)
-{
-   for (int i = 0; agxc_op_fields[op][i].name; ++i) {
-      if (!strcmp(agxc_op_fields[op][i].name, name))
-         return i;
-   }
-
-   return -1;
-}
-
-static bool
-is_direct_jump(enum agxc_op op)
-{
-   return (agxc_op_infos[op].flags & AGXC_FLAG_JUMP) &&
-          !agxc_op_infos[op].num_srcs;
-}
-
-static bool
-set_field(struct assembler *a, struct statement *s, const char *word,
-          const char *name, const char *value)
-{
-   enum agxc_op op = s->instr.op;
-   int index = find_field(op, name);
-
-   if (index >= 0 && (s->given_fields & BITFIELD_BIT(index)))
-      return FAIL_AT(a, word, "%s is given twice", name);
-
-   if (index >= 0 && is_direct_jump(op) && is_label(value))
-      s->label = value;
-   else if (!agxc_payload_parse(op, name, value, &s->instr.payload, a->error))
-      return blame(a, word);
-
-   s->given_fields |= BITFIELD_BIT(index);
-   return true;
-}
-
-/* A word with no '=' is a jump's target, or a flag to set. */
-static bool
-read_bare_word(struct assembler *a, struct statement *s, const char *word)
-{
-   enum agxc_op op = s->instr.op;
-   int index = find_field(op, word);
-
-   if (is_direct_jump(op))
-      return set_field(a, s, word, "offset", word);
-
-   if (index < 0)
-      return fail_operand_count(a, s, word);
-
-   if (agxc_op_fields[op][index].max != 1 || agxc_op_fields[op][index].always ||
-       !strcmp(word, "slot"))
-      return FAIL_AT(a, word, "write %s=VALUE, with no spaces", word);
-
-   return set_field(a, s, word, word, "1");
-}
-
-static bool
-read_field(struct assembler *a, struct statement *s, char *word)
-{
-   char *value = strchr(word, '=');
-   int64_t number;
-
-   if (!value)
-      return read_bare_word(a, s, word);
-
-   *value++ = '\0';
-
-   if (!strcmp(word, "length")) {
-      if (!read_number(a, value, 2, AGXC_ISA_MAX_LENGTH, &number))
-         return false;
-
-      s->instr.forced_length = number;
-      return true;
-   }
-
-   if (!strcmp(word, "flip")) {
-      if (!read_number(a, value, 0, 8 * AGXC_ISA_MAX_LENGTH - 1, &number))
-         return false;
-
-      s->instr.flipped[number / 64] |= BITFIELD64_BIT(number % 64);
-      return true;
-   }
-
-   return set_field(a, s, word, word, value);
-}
-
-/* Zero is not a natural default for a format or a condition. */
-static bool
-check_required_fields(struct assembler *a, const struct statement *s)
-{
-   const struct agxc_field *fields = agxc_op_fields[s->instr.op];
-
-   for (unsigned i = 0; fields[i].name; ++i) {
-      if ((fields[i].always || fields[i].min > 0) &&
-          !(s->given_fields & BITFIELD_BIT(i))) {
-         return FAIL_AT(a, s->mnemonic, "%s needs %s=", s->mnemonic,
-                        fields[i].name);
-      }
-   }
-
-   return true;
-}
-
-/* The encoding holds only a vector's first register, so a vector of the wrong
- * length would otherwise pass.
- */
-static bool
-check_vectors(struct assembler *a, const struct statement *s,
-              const uint8_t *code, unsigned length)
-{
-   enum agxc_op op = s->instr.op;
-   struct agxc_isa_instr real;
-
-   if (!agxc_isa_decode(code, length, &real, a->error) || real.op != op)
-      return FAIL_AT(a, s->mnemonic, "flip= changes the opcode's own bits");
-
-   for (int i = agxc_first_operand(op); i < agxc_op_infos[op].num_srcs; ++i) {
-      const char *word = s->operands[i - AGXC_DEST];
-      char text[AGXC_OPERAND_TEXT_SIZE];
-
-      if (agxc_operand_at(&real, i)->count !=
-          agxc_operand_at(&s->instr, i)->count) {
-         agxc_format_operand(&real, i, text);
-         return FAIL_AT(a, word, "with these fields, operand %s covers %s",
-                        agxc_operand_info_at(op, i)->name, text);
-      }
-   }
-
-   return true;
-}
-
-static bool
-read_instruction(struct assembler *a, const char *mnemonic)
-{
-   struct statement s = {.instr.op = agxc_op_from_name(mnemonic),
-                         .mnemonic = mnemonic};
-
-   if (s.instr.op == AGXC_NUM_OPS)
-      return FAIL_AT(a, mnemonic, "unknown instruction '%.40s'", mnemonic);
-
-   if (a->binary.size % 2)
-      return FAIL_AT(a, mnemonic, "code cannot start at an odd offset");
-
-   if (!read_operands(a, &s))
-      return false;
-
-   for (char *word = next_word(a); word; word = next_word(a)) {
-      if (!read_field(a, &s, word))
-         return false;
-   }
-
-   if (!check_required_fields(a, &s))
-      return false;
-
-   uint8_t code[AGXC_ISA_MAX_LENGTH];
-   unsigned length = agxc_isa_encode(&s.instr, code, a->error);
-   if (!length)
-      return blame(a, mnemonic);
-
-   if (!check_vectors(a, &s, code, length))
-      return false;
-
-   if (s.label) {
-      struct jump jump = {s.instr, a->binary.size, s.label};
-      util_dynarray_append(&a->jumps, jump);
-   }
-
-   uint8_t *bytes = grow(a, mnemonic, length);
-   return bytes && memcpy(bytes, code, length);
-}
-
 /* Cuts off the comment. What is before it must be plain text. */
 static bool
-strip_comment(struct assembler *a, char *line, const char *end)
+strip_comment(struct agxc_assembler *a, char *line, const char *end)
 {
    for (char *c = line; c < end; ++c) {
       if (*c == ';' || *c == '#' || (c[0] == '/' && c[1] == '/')) {
@@ -454,7 +200,7 @@ strip_comment(struct assembler *a, char *line, const char *end)
 }
 
 static bool
-read_line(struct assembler *a, char *line)
+read_line(struct agxc_assembler *a, char *line)
 {
    a->rest = line + strspn(line, " \t");
 
@@ -476,15 +222,16 @@ read_line(struct assembler *a, char *line)
          return false;
    }
 
-   const char *word = next_word(a);
+   const char *word = agxc_next_word(a);
    if (!word)
       return true;
 
-   return *word == '.' ? read_directive(a, word) : read_instruction(a, word);
+   return *word == '.' ? read_directive(a, word)
+                       : agxc_read_instruction(a, word);
 }
 
 static bool
-read_lines(struct assembler *a)
+read_lines(struct agxc_assembler *a)
 {
    char *text_end = a->words + a->length;
 
@@ -504,10 +251,11 @@ read_lines(struct assembler *a)
 }
 
 static bool
-patch_jumps(struct assembler *a)
+patch_jumps(struct agxc_assembler *a)
 {
-   util_dynarray_foreach(&a->jumps, struct jump, jump) {
-      struct hash_entry *label = _mesa_hash_table_search(a->labels, jump->label);
+   util_dynarray_foreach(&a->jumps, struct agxc_jump, jump) {
+      struct hash_entry *label =
+         _mesa_hash_table_search(a->labels, jump->label);
       uint8_t *code = util_dynarray_element(&a->binary, uint8_t, jump->offset);
 
       if (!label)
@@ -521,7 +269,7 @@ patch_jumps(struct assembler *a)
          return FAIL_AT(a, jump->label, "the label is at an odd offset");
 
       if (!agxc_isa_encode(&jump->instr, code, a->error))
-         return blame(a, jump->label);
+         return agxc_blame(a, jump->label);
    }
 
    return true;
@@ -536,7 +284,7 @@ agxc_assemble(const char *name, const char *text, size_t length,
       length -= 3;
    }
 
-   struct assembler a = {
+   struct agxc_assembler a = {
       .name = name,
       .error = error,
       .text = text,

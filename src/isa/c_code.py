@@ -35,9 +35,10 @@ def deposit_pattern(pattern: Pattern) -> list[str]:
 
 
 def extract(positions: Bits, shift: int = 0) -> str:
-    return '(' + (' | '.join(
+    pieces = ' | '.join(
         f'(w.{WORDS[at // 64]} >> {at % 64} & {(1 << width) - 1:#x}) << '
-        f'{first + shift}' for first, at, width in runs(positions)) or '0') + ')'
+        f'{first + shift}' for first, at, width in runs(positions))
+    return f'({pieces or 0})'
 
 
 def matches(pattern: Pattern) -> list[str]:

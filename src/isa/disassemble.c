@@ -186,7 +186,8 @@ agxc_disassemble(const uint8_t *binary, size_t size,
    /* Code is at even offsets. */
    if (options)
       l.options = *options;
-   l.options.code_offset = MIN2(size, (MIN2(l.options.code_offset, size) + 1) & ~(size_t)1);
+   l.options.code_offset =
+      MIN2(size, (MIN2(l.options.code_offset, size) + 1) & ~(size_t)1);
 
    l.targets = calloc(2 * words, sizeof(BITSET_WORD));
    if (!l.targets)

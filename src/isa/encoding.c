@@ -43,7 +43,8 @@ agxc_write_odd_word(const struct agxc_isa_instr *instr, struct agxc_word word,
    word.hi ^= instr->flipped[1];
 
    if (!size) {
-      bool basic = !length.always_extended && agxc_word_fits(word, length.basic);
+      bool basic =
+         !length.always_extended && agxc_word_fits(word, length.basic);
       size = basic || !length.extended ? length.basic : length.extended;
    }
 
@@ -105,8 +106,8 @@ agxc_isa_decode(const uint8_t *code, size_t size, struct agxc_isa_instr *instr,
    unsigned length = agxc_decode_fields(load_word(code, size), instr);
 
    if (!length)
-      return agxc_fail(error, "unknown instruction, starting %02x %02x", code[0],
-                       code[1]);
+      return agxc_fail(error, "unknown instruction, starting %02x %02x",
+                       code[0], code[1]);
 
    if (length > size)
       return agxc_fail(error, "the code ends inside %s, which has %u bytes",

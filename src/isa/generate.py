@@ -4,7 +4,7 @@
 import sys
 from pathlib import Path
 
-from mako.template import Template  # type: ignore[import]
+from mako.template import Template
 
 import c_code
 import payload

@@ -28,7 +28,7 @@ idep_agxc_isa = declare_dependency(
     'agxc_isa',
     files(
       'assemble.c', 'disassemble.c', 'encoding.c', 'misfit.c', 'parse.c',
-      'print.c',
+      'print.c', 'statement.c',
     ),
     agxc_isa_generated,
     dependencies : idep_agxc_support,

@@ -8,10 +8,11 @@
 static bool
 is_form(const struct agxc_form *form, const struct agxc_operand *operand)
 {
-   bool sized = form->kind == AGXC_OPERAND_REG ||
-                form->kind == AGXC_OPERAND_UNIFORM;
+   bool sized =
+      form->kind == AGXC_OPERAND_REG || form->kind == AGXC_OPERAND_UNIFORM;
 
-   return form->kind == operand->kind && (!sized || form->size == operand->size);
+   return form->kind == operand->kind &&
+          (!sized || form->size == operand->size);
 }
 
 static void
@@ -92,7 +93,8 @@ agxc_fail_field(enum agxc_op op, const struct agxc_field *field,
                        (int)field->max);
 
    for (const struct agxc_value_name *n = field->names; n->name; ++n)
-      agxc_fail(error, "%s %s%s", error->message, n->name, n[1].name ? "," : "");
+      agxc_fail(error, "%s %s%s", error->message, n->name,
+                n[1].name ? "," : "");
 
    return false;
 }

@@ -17,7 +17,10 @@ class Evidence(IntEnum):
     HW = 3
 
 
-GUESS, DOC, DRV, HW = Evidence
+GUESS = Evidence.GUESS
+DOC = Evidence.DOC
+DRV = Evidence.DRV
+HW = Evidence.HW
 
 # Positions in the instruction, for a value's bits from the lowest up.
 Bits = tuple[int, ...]

@@ -2,15 +2,13 @@
 
 /* Reads the words of an instruction: its opcode, operands and fields. */
 
-#include "isa/parse.h"
-
 #include <ctype.h>
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/fail.h"
+#include "isa/assembler.h"
 #include "util/half_float.h"
 #include "util/strtod.h"
 #include "util/u_math.h"
@@ -148,11 +146,13 @@ parse_storage(const char *text, struct agxc_operand *operand,
       if (rest &&
           (next.kind != operand->kind || next.size != operand->size ||
            next.value != operand->value + operand->count++ * operand->size))
-         return agxc_fail(error, "the elements of %s are not consecutive", text);
+         return agxc_fail(error, "the elements of %s are not consecutive",
+                          text);
    }
 
    if (!rest || *rest)
-      return agxc_fail(error, "'%s' is not a register, uniform or number", text);
+      return agxc_fail(error, "'%s' is not a register, uniform or number",
+                       text);
 
    return true;
 }
@@ -178,8 +178,8 @@ parse_minifloat(const char *text, uint32_t *value, struct agxc_error *error)
 
    if (!agxc_minifloat_encode((float)number, &bits) ||
        agxc_minifloat_decode(bits) != number) {
-      return agxc_fail(error,
-                       "%s is not an 8-bit float: load it with mov_imm", text);
+      return agxc_fail(error, "%s is not an 8-bit float: load it with mov_imm",
+                       text);
    }
 
    *value = bits;
@@ -198,7 +198,8 @@ parse_constant(const char *text, unsigned size, uint32_t *value,
 
    if (agxc_parse_integer(text, &integer)) {
       *value = integer & BITFIELD_MASK(width);
-      fits = integer >= u_intN_min(width) && integer <= (int64_t)u_uintN_max(width);
+      fits =
+         integer >= u_intN_min(width) && integer <= (int64_t)u_uintN_max(width);
    } else if (strpbrk(text, ".eE") && parse_float(text, &real)) {
       *value = size == 1 ? _mesa_float_to_half((float)real) : fui((float)real);
       fits = isfinite(size == 1 ? _mesa_half_to_float(*value) : uif(*value));
@@ -241,8 +242,10 @@ take_mods(char *text, uint8_t *mods, struct agxc_error *error)
          ++mod;
 
       if (mod == AGXC_NUM_MODS)
-         return agxc_fail(error, "'%s' is not one of the modifiers .abs, .neg, "
-                                 ".sx, .cache and .discard", dot);
+         return agxc_fail(error,
+                          "'%s' is not one of the modifiers .abs, .neg, "
+                          ".sx, .cache and .discard",
+                          dot);
 
       if (*mods & BITFIELD_BIT(mod))
          return agxc_fail(error, "%s is given twice", dot);

@@ -36,8 +36,8 @@ format_storage(char *text, const struct agxc_operand *operand)
 static int
 format_minifloat(char *text, uint8_t bits)
 {
-   unsigned millionths = (unsigned)(agxc_minifloat_decode(bits & 0x7f) * 64) *
-                         (1000000 / 64);
+   unsigned millionths =
+      (unsigned)(agxc_minifloat_decode(bits & 0x7f) * 64) * (1000000 / 64);
    int length = sprintf(text, "%s%u.%06u", bits & 0x80 ? "-" : "",
                         millionths / 1000000, millionths % 1000000);
 

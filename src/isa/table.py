@@ -10,8 +10,8 @@ from dataclasses import replace
 
 import operands as o
 import payload as p
-from model import (DOC, DRV, GUESS, HW, Caveat, Encoding, Evidence, Field,
-                   Length, Op, Operand, Pattern, Timing, at, bits)
+from model import (DOC, DRV, GUESS, HW, Caveat, Encoding, Enum, Evidence, Field,
+                   Form, Length, Op, Operand, Pattern, Timing, at, bits)
 
 OPS: dict[str, Op] = {}
 
@@ -56,7 +56,7 @@ def number(member: str, where: str, proven: Sequence[int] | None = None,
                  always=always)
 
 
-def choice(member: str, where: str, enum: p.Enum, proven: str = '',
+def choice(member: str, where: str, enum: Enum, proven: str = '',
            always: bool = True) -> Field:
     return Field(member, bits(where), enum, always=always,
                  proven=enum.select(proven) if proven else None)
@@ -308,8 +308,8 @@ for name, code in dict(async_load=0x25, async_store=0x65).items():
        [o.operand('local', o.reg(4, '9:14', at('8', 0)),
                   o.uniform(4, '9:14', at('8', 1))),
         o.operand('device', *(
-            o.Form(kind, 2, bits('16:19 36:39'), at('25', tag), shift=1,
-                   count='p.copy.rows ? 5 : 3')
+            Form(kind, 2, bits('16:19 36:39'), at('25', tag), shift=1,
+                 count='p.copy.rows ? 5 : 3')
             for tag, kind in enumerate(['REG', 'UNIFORM'])))],
        [number('copy.rows', '47')], timing=OFF_CHIP, evidence=DOC,
        flags='reads_memory writes_memory')
@@ -416,12 +416,12 @@ TEXTURE_SRCS = [
 # The mask packs results into the first registers, but all of these are claimed.
 TEXELS = o.vector('d', o.split(9, 72), 8, 'p.tex.sparse ? 8 : 4')
 
-for name, opcode, flags in [
+for name, pattern, flags in [
         ('texture_sample', at('0:7', 0x31), 'cross_lane'),
         ('texture_load', at('0:7 43', 0x071), ''),
         ('image_load', at('0:7 43', 0x171), 'reads_memory')]:
     sampling = None if name == 'texture_sample' else [0]
-    op(name, opcode, Length(8, 12), TEXELS, TEXTURE_SRCS,
+    op(name, pattern, Length(8, 12), TEXELS, TEXTURE_SRCS,
        [choice('tex.dim', '40:42 71', p.DIM), channels('tex.mask', '48:51'),
         choice('tex.lod', '', p.LOD, always=False),
         Field('tex.gather', bits('87:89'), p.GATHER, proven=sampling),

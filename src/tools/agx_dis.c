@@ -61,8 +61,10 @@ read_hex(void *mem_ctx, const char *name, struct agxc_bytes *bytes,
          continue;
 
       if (!isxdigit((uint8_t)pair[0]) || !isxdigit((uint8_t)pair[1]))
-         return agxc_fail(error, "%s: character %zu does not start a pair of "
-                                 "hexadecimal digits", name, i + 1);
+         return agxc_fail(error,
+                          "%s: character %zu does not start a pair of "
+                          "hexadecimal digits",
+                          name, i + 1);
 
       binary[size++] = (char)strtol(pair, NULL, 16);
       ++i;
@@ -84,7 +86,8 @@ disassemble(void *mem_ctx, const struct request *r, struct agxc_error *error)
       return false;
 
    if (r->start > (int64_t)in.size)
-      return agxc_fail(error, "%s: --start is past its %zu bytes", name, in.size);
+      return agxc_fail(error, "%s: --start is past its %zu bytes", name,
+                       in.size);
 
    const uint8_t *binary = (const uint8_t *)in.data;
    struct agxc_disassemble_options options = {
@@ -107,8 +110,10 @@ disassemble(void *mem_ctx, const struct request *r, struct agxc_error *error)
    free(text);
 
    if (ok && unknown)
-      return agxc_fail(error, "%s: %zu of its %zu bytes are not AGX code, and "
-                              "are shown as data", name, unknown, in.size);
+      return agxc_fail(error,
+                       "%s: %zu of its %zu bytes are not AGX code, and "
+                       "are shown as data",
+                       name, unknown, in.size);
 
    return ok;
 }
@@ -139,7 +144,8 @@ main(int argc, char **argv)
          r.hex = true;
          break;
       case 's':
-         if (!agxc_parse_integer(optarg, &r.start) || r.start < 0 || r.start % 2)
+         if (!agxc_parse_integer(optarg, &r.start) || r.start < 0 ||
+             r.start % 2)
             return wrong_call("agx_dis: --start takes an even offset\n");
          break;
       case 'h':

@@ -5,8 +5,8 @@
  *
  *    census [--list] [FOLDER...]
  *
- * With no folder it takes the corpus. Each form is also looked for in upstream's
- * binaries and in the hardware test vectors. --list prints them all.
+ * With no folder it takes the corpus. Each form is also looked for in
+ * upstream's binaries and in the hardware test vectors. --list prints them all.
  */
 
 #include <glob.h>
@@ -249,7 +249,8 @@ count_folder(struct census *census, const char *folder)
 static int
 compare_forms(const void *a, const void *b)
 {
-   return strcmp(((const struct form *)a)->name, ((const struct form *)b)->name);
+   return strcmp(((const struct form *)a)->name,
+                 ((const struct form *)b)->name);
 }
 
 static void

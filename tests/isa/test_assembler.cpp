@@ -12,8 +12,8 @@ as_mesa_reads(const std::string &line)
 {
    Bytes code = from_hex(assemble(line));
    std::string words, text = printed([&](FILE *file) {
-      shim_upstream_print(code.data(), code.size(), file);
-   });
+                         shim_upstream_print(code.data(), code.size(), file);
+                      });
 
    for (char c : text) {
       if (c != '\n' && (c != ' ' || words.back() != ' '))
@@ -26,7 +26,8 @@ as_mesa_reads(const std::string &line)
 TEST(Assembler, FieldsMeanWhatMesaSays)
 {
    const std::pair<const char *, const char *> cases[] = {
-      {"iadd dr100, dr2, r99h.sx.neg shift=3", "isub dr100, dr2, r99h.sx, lsl 3"},
+      {"iadd dr100, dr2, r99h.sx.neg shift=3",
+       "isub dr100, dr2, r99h.sx, lsl 3"},
       {"imad r1, u200, 255, r3.neg saturate", "imsub r1, u200, 255, r3, sat"},
       {"bfeil r1, 0, r2, 3 width=21", "bfeil r1, 0, r2, 3, 21"},
       {"bitop r1, r2, r3 table=2", "andn2 r1, r2, r3"},
@@ -100,7 +101,8 @@ TEST(Assembler, ErrorsShowThePlace)
 TEST(Assembler, NothingIsTruncated)
 {
    const std::pair<const char *, const char *> cases[] = {
-      {"iadd r0, r1, 256", "operand b of iadd cannot be 256: the largest is 255"},
+      {"iadd r0, r1, 256",
+       "operand b of iadd cannot be 256: the largest is 255"},
       {"iadd r128, r1, 2", "the highest half is 254"},
       {"iadd dr127, r1, 2", "past the last register"},
       {"iadd r0, u256, 2", "the highest half is 510"},
@@ -135,7 +137,8 @@ TEST(Assembler, NothingIsTruncated)
    };
 
    for (const auto &[text, cause] : cases)
-      EXPECT_NE(assemble(text).find(cause), std::string::npos) << assemble(text);
+      EXPECT_NE(assemble(text).find(cause), std::string::npos)
+         << assemble(text);
 }
 
 TEST(Assembler, MistakesAreNamed)
@@ -160,7 +163,8 @@ TEST(Assembler, MistakesAreNamed)
    };
 
    for (const auto &[text, cause] : cases)
-      EXPECT_NE(assemble(text).find(cause), std::string::npos) << assemble(text);
+      EXPECT_NE(assemble(text).find(cause), std::string::npos)
+         << assemble(text);
 }
 
 TEST(Evidence, WeakFormsAreKnownAsSuch)

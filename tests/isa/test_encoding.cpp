@@ -93,7 +93,8 @@ is_comparable(const std::string &name, const std::string &ours)
    if (name == "iadd" || name == "imad")
       return ours.find(".neg") == std::string::npos;
 
-   return name != "block_image_store" || ours.find(", _, ") == std::string::npos;
+   return name != "block_image_store" ||
+          ours.find(", _, ") == std::string::npos;
 }
 
 /* Returns whether Mesa knows the instruction, and so could vouch for it. */
@@ -115,7 +116,9 @@ compare_with_upstream(const Bytes &code)
    EXPECT_EQ(instr.length, length) << ours;
    if (is_comparable(instr.name, ours)) {
       EXPECT_EQ(storage_operands(ours), storage_operands(theirs))
-         << to_hex(code) << "\n" << ours << "\n" << theirs;
+         << to_hex(code) << "\n"
+         << ours << "\n"
+         << theirs;
    }
 
    return true;
@@ -135,8 +138,9 @@ for_each_instr(const Bytes &code, size_t offset,
    shim_instr instr;
 
    for (; offset < code.size(); offset += instr.length) {
-      ASSERT_TRUE(shim_decode(&code[offset], code.size() - offset, &instr,
-                              nullptr)) << "at " << offset;
+      ASSERT_TRUE(
+         shim_decode(&code[offset], code.size() - offset, &instr, nullptr))
+         << "at " << offset;
       ASSERT_EQ(instr.encoded_length, instr.length);
       ASSERT_EQ(memcmp(instr.encoded, &code[offset], instr.length), 0);
 
@@ -169,9 +173,11 @@ TEST(Encoding, MesaCasesRoundTrip)
 void
 expect_driver_form(const shim_instr &instr)
 {
-   bool proven = !strcmp(instr.evidence, "DRV") || !strcmp(instr.evidence, "HW");
+   bool proven =
+      !strcmp(instr.evidence, "DRV") || !strcmp(instr.evidence, "HW");
 
-   /* The encoder's own choices must be Mesa's, with no help from the decoder. */
+   /* The encoder's own choices must be Mesa's, with no help from the decoder.
+    */
    if (!proven || instr.has_flipped_bits || instr.has_forced_length ||
        shim_check_op_info(instr.encoded, instr.length))
       ADD_FAILURE() << disassemble(encoded(instr));
@@ -201,7 +207,7 @@ TEST(Encoding, CorpusRoundTrips)
          for_each_instr(binary, column("preamble_offset"), expect_driver_form);
 
       Bytes main(binary.data() + start,
- binary.data() + start + column("main_size"));
+                 binary.data() + start + column("main_size"));
       for_each_instr(main, 0, [&](const shim_instr &instr) {
          expect_driver_form(instr);
          ++instrs;
@@ -285,7 +291,8 @@ TEST(Encoding, EveryOpcodeRoundTripsThroughText)
    for (const auto &[name, all] : samples()) {
       for (const Bytes &code : all) {
          ASSERT_EQ(assemble(disassemble(code)), to_hex(code));
-         ASSERT_TRUE(shim_slot_accessors_work(code.data(), code.size())) << name;
+         ASSERT_TRUE(shim_slot_accessors_work(code.data(), code.size()))
+            << name;
       }
    }
 }

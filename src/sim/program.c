@@ -147,17 +147,11 @@ has_offset(const struct agxc_sim_op *op)
           op->instr.op != AGXC_OP_CALL_REG;
 }
 
-/* Half arithmetic writes a half whatever size its destination is given, and a
- * packed format fills its registers whatever the mask.
- */
+/* A packed format fills its registers whatever the mask. */
 static void
 fit_dest(struct agxc_sim_op *op)
 {
    struct agxc_isa_instr *instr = &op->instr;
-
-   if (instr->op == AGXC_OP_HADD || instr->op == AGXC_OP_HMUL ||
-       instr->op == AGXC_OP_HFMA)
-      instr->dest.size = 1;
 
    if (op->run == agxc_sim_memory_load &&
        agxc_sim_packed_components(instr->payload.mem.format))

@@ -103,9 +103,10 @@ static uint64_t
 step_allowance(const struct agxc_checker *checker, const struct agxc_run *run)
 {
    unsigned groups = DIV_ROUND_UP(run->inputs->threads, AGXC_SIM_LANES);
-   return (run->steps + checker->incoming->main.instr_count) * STEP_ALLOWANCE /
-             MIN2(groups, 4) +
-          4096;
+   uint64_t steps = run->steps + checker->incoming->main.instr_count;
+
+   /* After an undefined run, not ending would prove nothing. */
+   return 4096 + steps * (run->undefined ? 4 : STEP_ALLOWANCE) / MIN2(groups, 4);
 }
 
 static enum agxc_verdict

@@ -80,7 +80,11 @@ make_count(const struct agxc_style *style, struct dice *dice, unsigned roles)
       return roll(dice, 4);
 
    if (roles & AGXC_ROLE_LIMIT) {
-      unsigned count = style->scale / 2 + 1 + roll(dice, style->scale / 2 + 1);
+      unsigned half = style->scale / 2;
+      if (style->uneven)
+         half >>= roll(dice, 2) * roll(dice, util_logbase2(style->scale) + 1);
+
+      unsigned count = half + 1 + roll(dice, half + 1);
       return align(count, style->granule);
    }
 
@@ -100,6 +104,9 @@ make_word(const struct agxc_style *style, struct dice *dice, unsigned size,
    /* Some buffers cross a multiple of 4 GiB, so that a lost carry shows. */
    if (roles & AGXC_ROLE_POINTER)
       return (roll(dice, 4) ? roll(dice, 1 << 24) : ~roll(dice, 2)) << 8;
+
+   if (roles & AGXC_ROLE_OUTPUT)
+      return 64 + 4 * roll(dice, 1024);
 
    if ((roles & AGXC_ROLE_HALF) && size >= 2) {
       uint32_t low = make_half(style, dice);
@@ -305,7 +312,7 @@ uint8_t
 agxc_initial_coverage(const struct agxc_inputs *inputs, unsigned thread)
 {
    uint32_t random = seeded(inputs, AGXC_SR_INPUT_SAMPLE_MASK, thread);
-   uint8_t all = BITFIELD_MASK(1 << samples_log2(inputs));
+   unsigned all = BITFIELD_MASK(1 << samples_log2(inputs));
 
    if (inputs->stage != MESA_SHADER_FRAGMENT)
       return 1;

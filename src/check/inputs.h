@@ -20,6 +20,9 @@ struct agxc_style {
    /* Roughly the size of a count */
    unsigned scale;
 
+   /* Some counts are far smaller than the others. */
+   bool uneven;
+
    /* Offsets and counts are multiples of this. */
    unsigned granule;
 
@@ -30,6 +33,9 @@ struct agxc_style {
    bool wild;
 
    bool negative_floats;
+
+   /* Most texels are 0 or 1. */
+   bool stark;
 };
 
 /* A value for an input, which turns a comparison the other way */

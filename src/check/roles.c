@@ -12,7 +12,7 @@
 #define POINTER_ROLES (AGXC_ROLE_POINTER | AGXC_ROLE_POINTER_HIGH)
 
 /* Those that an arithmetic result hands on to its operands */
-#define MAGNITUDE_ROLES (AGXC_ROLE_INDEX | AGXC_ROLE_LIMIT | AGXC_ROLE_LOOP)
+#define MAGNITUDE_ROLES (AGXC_ROLE_INDEX | AGXC_ROLE_LIMIT | AGXC_ROLE_LOOP | AGXC_ROLE_OUTPUT)
 
 struct analysis {
    const struct agxc_function *function;
@@ -244,9 +244,11 @@ visit_intrinsic(struct analysis *a, nir_intrinsic_instr *intr)
    case nir_intrinsic_read_invocation:
    case nir_intrinsic_shuffle:
       mark(a, intr->src[0].ssa, result);
-      FALLTHROUGH;
+      mark(a, intr->src[1].ssa, AGXC_ROLE_SHIFT);
+      break;
+
    case nir_intrinsic_store_uvs_agx:
-      mark(a, intr->src[1].ssa, AGXC_ROLE_INDEX);
+      mark(a, intr->src[1].ssa, AGXC_ROLE_OUTPUT);
       break;
 
    case nir_intrinsic_reduce:

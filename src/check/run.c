@@ -122,6 +122,23 @@ record_values(struct agxc_run *run, struct agxc_place place,
    }
 }
 
+/* Stores of varyings may be reordered, so either of two may win. */
+static void
+record_varying(struct agxc_run *run, struct agxc_place place,
+               const struct agxc_sim_effect *effect,
+               const struct agxc_slack *slack)
+{
+   static const struct agxc_slack either = {UINT32_MAX};
+   const struct agxc_effect *earlier = agxc_table_find(&run->effects, place);
+
+   if (slack && earlier &&
+       (earlier->value.bits != effect->value[0] ||
+        agxc_has_slack(&earlier->value.slack)))
+      slack = &either;
+
+   record_values(run, place, effect, 0x1, slack);
+}
+
 static void
 record_texel(struct agxc_run *run, struct agxc_place place,
              const struct agxc_sim_effect *effect)
@@ -186,7 +203,7 @@ agxc_record_effect(struct agxc_run *run, unsigned thread,
    case AGXC_SIM_EFFECT_VARYING:
       place =
          (struct agxc_place){effect->index * 4ull, AGXC_SPACE_VARYING, thread};
-      record_values(run, place, effect, 0x1, slack);
+      record_varying(run, place, effect, slack);
       break;
 
    case AGXC_SIM_EFFECT_TILE_STORE:

@@ -68,6 +68,9 @@ struct agxc_run {
     */
    const char *undefined;
 
+   /* More than values are in doubt, so the run is unlikely to show much. */
+   bool derailed;
+
    /* Why it did not reach the end, if it did not */
    const char *unfinished;
 

@@ -10,11 +10,17 @@
 
 #include "check/interpreter/interpreter.h"
 
-#define MAX_TRIES 12
+#define MAX_TRIES 24
 
-/* Tries after the first good one, and the steps that they may take in all */
-#define MAX_EXTRA_TRIES 4
-#define MAX_EXTRA_STEPS 60000
+/* Once a try is of some use, no other starts after this many steps in all. */
+#define STEP_BUDGET 100000
+
+enum grade {
+   GRADE_UNFINISHED,
+   GRADE_NO_EFFECT,
+   GRADE_DERAILED,
+   GRADE_SOUND,
+};
 
 struct candidate {
    struct agxc_run *run;
@@ -24,6 +30,9 @@ struct candidate {
    /* Instructions that ran, and those of them that no earlier seed ran */
    unsigned instrs, new_instrs;
    unsigned new_outcomes;
+
+   /* The share of its effects that have a defined value */
+   double defined;
 };
 
 struct search {
@@ -33,9 +42,9 @@ struct search {
    uint64_t seed;
    unsigned try;
 
-   /* Tries that reached the step limit */
+   /* Tries that reached the step limit before any ended */
    unsigned overruns;
-   uint64_t extra_steps;
+   uint64_t steps;
 
    struct candidate *best;
 };
@@ -43,11 +52,11 @@ struct search {
 static struct agxc_style
 choose_style(const struct search *search)
 {
-   static const unsigned scales[] = {64, 12, 320, 40, 1200, 128, 4, 4200};
+   static const unsigned scales[] = {64, 12, 1200, 320, 40, 128, 5000, 4, 600};
 
    uint64_t random = agxc_mix(search->seed, search->try);
    unsigned turn = search->seed % AGXC_SEEDS_PER_ROUND;
-   unsigned scale = scales[(turn * 3 + search->try) % ARRAY_SIZE(scales)];
+   unsigned scale = scales[(turn * 4 + search->try) % ARRAY_SIZE(scales)];
 
    /* After a few failures, give up on what makes runs undefined. */
    bool is_daring = search->try < 6;
@@ -55,11 +64,34 @@ choose_style(const struct search *search)
    return (struct agxc_style){
       .seed = random,
       .scale = MAX2(scale >> (2 * search->overruns), 2),
+      .uneven = search->try > 0 && random % 4 != 0,
       .granule = (turn + search->try) % 3 == 2 ? 4 : 1,
       .tight = turn % 4 == 2 && search->try < 2,
+      .stark = turn % 4 == 2,
       .wild = turn % 4 == 3 && is_daring,
       .negative_floats = turn % 2 == 1 && is_daring,
    };
+}
+
+/* A branch on an inexact float derails the incoming shader, but not the NIR that
+ * selection saw. Some seeds go for the code behind such branches.
+ */
+static bool
+takes_risks(const struct search *search)
+{
+   return search->seed % 4 == 1;
+}
+
+static enum grade
+grade(const struct search *search, const struct candidate *candidate)
+{
+   if (candidate->run->unfinished)
+      return GRADE_UNFINISHED;
+
+   if (candidate->defined == 0)
+      return GRADE_NO_EFFECT;
+
+   return candidate->run->derailed && !takes_risks(search) ? GRADE_DERAILED : GRADE_SOUND;
 }
 
 static uint64_t
@@ -69,13 +101,23 @@ step_limit(const struct search *search, const struct agxc_inputs *inputs)
    uint64_t groups = DIV_ROUND_UP(inputs->threads, AGXC_SIM_LANES);
 
    /* If small counts do not help, the shader's loops are long by nature. */
-   return (each * groups) << (2 * CLAMP(search->overruns, 2, 5) - 4);
+   uint64_t limit = (each * groups) << (2 * CLAMP(search->overruns, 2, 5) - 4);
+
+   /* A try that is only to improve on another is not worth a long wait. */
+   if (search->best && grade(search, search->best) == GRADE_SOUND)
+      limit = MIN2(limit, MAX2(STEP_BUDGET, search->best->run->steps * 2));
+
+   return limit;
 }
 
 static void
 measure(const struct search *search, struct candidate *candidate)
 {
    const uint8_t *outcomes = candidate->exploration.outcomes;
+   const struct agxc_table *effects = &candidate->run->effects;
+
+   util_dynarray_foreach(&effects->entries, struct agxc_effect, effect)
+      candidate->defined += effect->value.slack.unknown & 1 ? 0 : 1.0 / effects->count;
 
    nir_foreach_block(block, search->incoming->main.impl) {
       nir_instr *first = nir_block_first_instr(block);
@@ -109,6 +151,7 @@ run_candidate(struct search *search, struct candidate *candidate,
 
    exploration->outcomes =
       rzalloc_array(candidate, uint8_t, incoming->main.instr_count);
+   exploration->stop_if_derailed = search->best && grade(search, search->best) == GRADE_SOUND && !takes_risks(search);
    util_dynarray_init(&exploration->turns, candidate);
 
    do {
@@ -117,74 +160,143 @@ run_candidate(struct search *search, struct candidate *candidate,
       exploration->found_race = false;
       agxc_interpret(incoming, candidate->run, step_limit(search, inputs),
                      exploration);
+      search->steps += candidate->run->steps;
    } while (exploration->found_race && !candidate->run->unfinished);
 
    inputs->fixed = true;
    measure(search, candidate);
 }
 
+static double
+merit(const struct candidate *candidate)
+{
+   /* An outcome is worth a few instructions: it picks what a select gives. */
+   double news = candidate->new_instrs + 4.0 * candidate->new_outcomes;
+   double work = (4 * news + candidate->instrs) * (0.25 + candidate->defined);
+
+   if (candidate->run->derailed)
+      work /= 2;
+
+   /* Of two runs that do as much, take the shorter. */
+   return work - 1e-4 * (double)candidate->run->steps;
+}
+
+static bool
+is_better(const struct search *search, const struct candidate *a, const struct candidate *b)
+{
+   return grade(search, a) != grade(search, b) ? grade(search, a) > grade(search, b) : merit(a) > merit(b);
+}
+
+/* The outcomes of an instruction in the best run and the earlier seeds */
+static uint8_t
+outcomes_so_far(const struct search *search, const nir_instr *instr)
+{
+   return search->seen[instr->index] |
+          search->best->exploration.outcomes[instr->index];
+}
+
 static unsigned
-defined_effects(const struct agxc_run *run)
+missed_instrs(const struct search *search, nir_cf_node *node)
 {
    unsigned count = 0;
 
-   util_dynarray_foreach(&run->effects.entries, struct agxc_effect, effect)
-      count += !effect->value.slack.unknown;
+   nir_foreach_block_in_cf_node(block, node) {
+      nir_instr *first = nir_block_first_instr(block);
+
+      if (first && !(outcomes_so_far(search, first) & AGXC_OUTCOME_RAN))
+         count += nir_block_last_instr(block)->index + 1 - first->index;
+   }
 
    return count;
 }
 
-/* How far a run is from being of no use */
+/* The instructions yet to run that a condition may be keeping from running */
 static unsigned
-grade(const struct candidate *candidate)
+guarded_instrs(const struct search *search, nir_def *condition, unsigned depth)
 {
-   const struct agxc_run *run = candidate->run;
+   unsigned count = 0;
 
-   if (run->unfinished)
-      return 0;
+   nir_foreach_use_including_if(use, condition) {
+      if (nir_src_is_if(use)) {
+         nir_if *nif = nir_src_parent_if(use);
+         bool ends_loop = nir_block_ends_in_break(nir_if_last_then_block(nif));
 
-   if (!defined_effects(run))
-      return 1;
-
-   return run->undefined ? 2 : 3;
-}
-
-static bool
-is_better(const struct candidate *a, const struct candidate *b)
-{
-   unsigned grade_a = grade(a), grade_b = grade(b);
-   if (grade_a != grade_b)
-      return grade_a > grade_b;
-
-   /* An outcome is worth a few instructions: it picks what a select gives. */
-   return 4 * (a->new_instrs + 4 * a->new_outcomes) + a->instrs >
-          4 * (b->new_instrs + 4 * b->new_outcomes) + b->instrs;
-}
-
-/* Adds hints for some of the outcomes that no run has had. */
-static bool
-steer(const struct search *search, struct candidate *candidate)
-{
-   const struct candidate *best = search->best;
-   unsigned rarity = 1 << (search->try / 2 % 3);
-   bool any = false;
-
-   util_dynarray_foreach(&best->hints, struct agxc_hint, hint)
-      util_dynarray_append(&candidate->hints, *hint);
-
-   util_dynarray_foreach(&best->exploration.turns, struct agxc_turn, turn) {
-      uint8_t had =
-         search->seen[turn->instr] | best->exploration.outcomes[turn->instr];
-      uint64_t random =
-         agxc_mix(agxc_mix(search->seed, search->try), turn->instr);
-
-      if (!(had & turn->outcome) && random % rarity == 0) {
-         util_dynarray_append(&candidate->hints, turn->hint);
-         any = true;
+         count += missed_instrs(search, ends_loop ? nif->cf_node.parent : &nif->cf_node);
+      } else if (depth > 0 && nir_src_parent_instr(use)->type == nir_instr_type_alu) {
+         nir_def *next = nir_instr_def(nir_src_parent_instr(use));
+         count += next->bit_size == 1 ? guarded_instrs(search, next, depth - 1) : 0;
       }
    }
 
-   return any;
+   return count;
+}
+
+/* Turns one comparison, more likely the more code it guards. */
+static void
+steer_into_code(const struct search *search, struct util_dynarray *hints)
+{
+   const struct agxc_exploration *found = &search->best->exploration;
+   const struct agxc_turn *chosen = NULL;
+   uint64_t random = agxc_mix(search->seed, search->try), total = 0;
+
+   util_dynarray_foreach(&found->turns, struct agxc_turn, turn) {
+      if (found->outcomes[turn->comparison->instr.index] & turn->outcome)
+         continue;
+
+      unsigned weight = guarded_instrs(search, &turn->comparison->def, 2);
+      total += weight;
+      random = agxc_mix(random, 0);
+
+      if (weight && random % total < weight)
+         chosen = turn;
+   }
+
+   if (chosen)
+      util_dynarray_append(hints, chosen->hint);
+}
+
+/* Turns all, or some, of the comparisons that have only gone one way. A shader
+ * that tests a result shows that result only if all its parts compare equal.
+ */
+static void
+steer_selects(const struct search *search, struct util_dynarray *hints)
+{
+   unsigned rarity = 1 << (search->try / 2 % 3);
+   uint64_t random = agxc_mix(search->seed, search->try);
+
+   util_dynarray_foreach(&search->best->exploration.turns, struct agxc_turn, turn) {
+      const nir_instr *instr = &turn->comparison->instr;
+
+      if (!(outcomes_so_far(search, instr) & turn->outcome) &&
+          agxc_mix(random, instr->index) % rarity == 0)
+         util_dynarray_append(hints, turn->hint);
+   }
+}
+
+/* Turns a fresh try into a variation on the best, if there is one to make. */
+static void
+vary_best(const struct search *search, struct util_dynarray *hints,
+          struct agxc_style *style)
+{
+   const struct candidate *best = search->best;
+   struct agxc_style fresh = *style;
+
+   util_dynarray_foreach(&best->hints, struct agxc_hint, hint)
+      util_dynarray_append(hints, *hint);
+
+   *style = best->run->inputs->style;
+
+   if (search->try % 2 == 1 && search->try % 6 != 3)
+      steer_into_code(search, hints);
+
+   if (search->try % 2 == 1 && hints->size == best->hints.size)
+      steer_selects(search, hints);
+
+   /* The same seed gives the same pointers, so the hints still apply. */
+   if (hints->size == best->hints.size) {
+      style->scale = fresh.scale;
+      style->uneven = fresh.uneven;
+   }
 }
 
 static void
@@ -196,20 +308,14 @@ try_once(void *mem_ctx, struct search *search)
 
    util_dynarray_init(&candidate->hints, candidate);
 
-   if (search->try % 2 == 1 && !best->run->unfinished) {
-      if (steer(search, candidate))
-         style = best->run->inputs->style;
-      else
-         util_dynarray_clear(&candidate->hints);
-   }
+   if (search->try % 4 != 0 && !best->run->unfinished &&
+       (grade(search, best) != GRADE_DERAILED || search->try % 2 == 1))
+      vary_best(search, &candidate->hints, &style);
 
    run_candidate(search, candidate, &style);
-   search->overruns += candidate->run->unfinished && !candidate->hints.size;
+   search->overruns += candidate->run->unfinished && (!best || best->run->unfinished);
 
-   if (best && grade(best) == 3)
-      search->extra_steps += candidate->run->steps;
-
-   if (!best || is_better(candidate, best)) {
+   if (!best || is_better(search, candidate, best)) {
       search->best = candidate;
       candidate = best;
    }
@@ -217,30 +323,23 @@ try_once(void *mem_ctx, struct search *search)
    ralloc_free(candidate);
 }
 
-/* Whether an instruction has not run, or an input could turn a comparison. */
+/* Code that has not run is worth all the tries, and the rest a few. */
 static bool
 has_more_to_find(const struct search *search)
 {
    const struct agxc_exploration *found = &search->best->exploration;
 
+   if (search->best->defined < 0.5 && search->try < 4)
+      return true;
+
    util_dynarray_foreach(&found->turns, struct agxc_turn, turn) {
-      if (!((search->seen[turn->instr] | found->outcomes[turn->instr]) &
-            turn->outcome))
+      if (search->try < 5 &&
+          !(outcomes_so_far(search, &turn->comparison->instr) & turn->outcome))
          return true;
    }
 
-   unsigned count = search->incoming->main.instr_count, missed = 0;
-
-   nir_foreach_block(block, search->incoming->main.impl) {
-      nir_instr *first = nir_block_first_instr(block);
-
-      if (first &&
-          !((search->seen[first->index] | found->outcomes[first->index]) &
-            AGXC_OUTCOME_RAN))
-         missed += nir_block_last_instr(block)->index + 1 - first->index;
-   }
-
-   return missed > count / 16;
+   const struct agxc_function *main = &search->incoming->main;
+   return missed_instrs(search, &main->impl->cf_node) > main->instr_count / 16;
 }
 
 struct agxc_run *
@@ -250,15 +349,19 @@ agxc_search_inputs(void *mem_ctx, const struct agxc_reference *incoming,
 {
    struct search search = {incoming, options, seen, seed};
 
-   for (unsigned extra = 0; search.try < MAX_TRIES; ++search.try) {
+   for (; search.try < MAX_TRIES; ++search.try) {
       try_once(mem_ctx, &search);
 
       if (!incoming->has_effects || search.overruns > 5)
          break;
 
-      if (grade(search.best) == 3 &&
-          (extra++ == MAX_EXTRA_TRIES || !has_more_to_find(&search) ||
-           search.extra_steps + search.best->run->steps > MAX_EXTRA_STEPS))
+      bool is_sound = grade(&search, search.best) == GRADE_SOUND;
+
+      if (search.best->run->unfinished)
+         continue;
+
+      if (search.steps > (is_sound ? STEP_BUDGET : 4 * STEP_BUDGET) ||
+          (is_sound && !has_more_to_find(&search)))
          break;
    }
 

@@ -7,7 +7,7 @@ agxc_table_init(struct agxc_table *table, void *mem_ctx, unsigned entry_size)
 {
    *table = (struct agxc_table){.entry_size = entry_size, .bucket_count = 256};
    util_dynarray_init(&table->entries, mem_ctx);
-   table->buckets = rzalloc_array(mem_ctx, uint32_t, table->bucket_count);
+   table->buckets = rzalloc_array(mem_ctx, struct agxc_bucket, table->bucket_count);
 }
 
 static struct agxc_place *
@@ -17,18 +17,27 @@ entry_at(const struct agxc_table *table, uint32_t number)
                    (size_t)(number - 1) * table->entry_size);
 }
 
-/* The bucket that holds a place, or would. */
-static uint32_t *
-bucket_for(const struct agxc_table *table, struct agxc_place place)
+/* Neighbouring words get neighbouring buckets, for the cache's sake. */
+static uint32_t
+hash_of(struct agxc_place place)
 {
-   for (uint64_t i = agxc_hash_place(place);; ++i) {
-      uint32_t *bucket = &table->buckets[i & (table->bucket_count - 1)];
-      if (!*bucket)
+   uint32_t word = place.address % 32 / 4;
+   place.address &= ~0x1cull;
+   return agxc_hash_place(place) + word;
+}
+
+/* The bucket that holds a place, or would. */
+static struct agxc_bucket *
+bucket_for(const struct agxc_table *table, struct agxc_place place, uint32_t hash)
+{
+   for (uint32_t i = hash;; ++i) {
+      struct agxc_bucket *bucket = &table->buckets[i & (table->bucket_count - 1)];
+      if (!bucket->number)
          return bucket;
 
-      const struct agxc_place *other = entry_at(table, *bucket);
-      if (other->address == place.address && other->space == place.space &&
-          other->thread == place.thread)
+      const struct agxc_place *other = entry_at(table, bucket->number);
+      if (bucket->hash == hash && other->address == place.address &&
+          other->space == place.space && other->thread == place.thread)
          return bucket;
    }
 }
@@ -36,36 +45,42 @@ bucket_for(const struct agxc_table *table, struct agxc_place place)
 static void
 grow(struct agxc_table *table)
 {
-   ralloc_free(table->buckets);
-   table->bucket_count *= 4;
-   table->buckets =
-      rzalloc_array(table->entries.mem_ctx, uint32_t, table->bucket_count);
+   struct agxc_bucket *old = table->buckets;
+   unsigned old_count = table->bucket_count;
 
-   for (uint32_t number = 1; number <= table->count; ++number)
-      *bucket_for(table, *entry_at(table, number)) = number;
+   table->bucket_count *= 4;
+   table->buckets = rzalloc_array(table->entries.mem_ctx, struct agxc_bucket, table->bucket_count);
+
+   for (unsigned i = 0; i < old_count; ++i) {
+      if (old[i].number)
+         *bucket_for(table, *entry_at(table, old[i].number), old[i].hash) = old[i];
+   }
+
+   ralloc_free(old);
 }
 
 void *
 agxc_table_find(const struct agxc_table *table, struct agxc_place place)
 {
-   uint32_t number = *bucket_for(table, place);
+   uint32_t number = bucket_for(table, place, hash_of(place))->number;
    return number ? entry_at(table, number) : NULL;
 }
 
 void *
 agxc_table_get(struct agxc_table *table, struct agxc_place place)
 {
-   uint32_t *bucket = bucket_for(table, place);
-   if (*bucket)
-      return entry_at(table, *bucket);
+   uint32_t hash = hash_of(place);
+   struct agxc_bucket *bucket = bucket_for(table, place, hash);
+   if (bucket->number)
+      return entry_at(table, bucket->number);
 
    struct agxc_place *entry =
       util_dynarray_grow_bytes(&table->entries, 1, table->entry_size);
    memset(entry, 0, table->entry_size);
    *entry = place;
-   *bucket = ++table->count;
+   *bucket = (struct agxc_bucket){hash, ++table->count};
 
-   if (table->count * 2 > table->bucket_count)
+   if (table->count * 3 > table->bucket_count)
       grow(table);
 
    return entry;

@@ -62,8 +62,10 @@ struct agxc_table {
    struct util_dynarray entries;
    unsigned entry_size, count;
 
-   /* Open addressing: an entry's number plus one, or 0 */
-   uint32_t *buckets;
+   /* Open addressing. An entry's number counts from 1, and 0 is none. */
+   struct agxc_bucket {
+      uint32_t hash, number;
+   } *buckets;
    unsigned bucket_count;
 };
 

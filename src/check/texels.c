@@ -140,12 +140,11 @@ agxc_read_texels(const struct agxc_run *run, unsigned thread,
       add_integer(&key, run->threads[thread].effect_counts[AGXC_SPACE_IMAGE]);
 
    double rounding = query->bit_size == 16 ? 0x1p-10 : 0x1p-23;
+   double contrast = inputs->style.stark ? 4 : 1;
 
    for (unsigned c = 0; c < 4; ++c) {
-      uint64_t bits =
-         agxc_float_to_bits(component_at(&key, c), query->bit_size);
-      result[c] =
-         agxc_within(bits, query->bit_size, doubt ? doubt + rounding : 0);
+      double x = SATURATE(0.5 + (component_at(&key, c) - 0.5) * contrast);
+      result[c] = agxc_within(agxc_float_to_bits(x, query->bit_size), query->bit_size, doubt ? doubt * contrast + rounding : 0);
    }
 
    result[4] = isfinite(doubt) ? agxc_known(key.hash & 1)

@@ -47,6 +47,43 @@ evaluate_lanes(const struct agxc_operation *operation, nir_const_value *result,
    return undefined;
 }
 
+/* Whether each source is one value, known exactly, in all 32 lanes. */
+static bool
+is_uniform(const struct agxc_operation *operation,
+           struct agxc_slot *const *sources)
+{
+   for (unsigned i = 0; i < operation->source_count; ++i) {
+      const nir_const_value *values = sources[i]->value;
+
+      if (sources[i]->loose || values[0].u64 != values[1].u64 ||
+          memcmp(values, values + 1, (AGXC_LANES - 1) * sizeof(*values)))
+         return false;
+   }
+
+   return true;
+}
+
+static void
+run_uniform(struct agxc_group *g, const struct agxc_operation *operation,
+            struct agxc_slot *const *sources, struct agxc_slot *dest)
+{
+   struct agxc_value in[4];
+   for (unsigned i = 0; i < operation->source_count; ++i)
+      in[i] = agxc_known(sources[i]->value[0].u64);
+
+   struct agxc_value out = agxc_apply(operation, in);
+
+   if (g->exec == UINT32_MAX && !agxc_has_slack(&out.slack)) {
+      for (unsigned lane = 0; lane < AGXC_LANES; ++lane)
+         dest->value[lane].u64 = out.bits;
+
+      dest->loose = 0;
+   } else {
+      u_foreach_bit(lane, g->exec)
+         agxc_slot_set(g, dest, lane, out);
+   }
+}
+
 static void
 run_component(struct agxc_group *g, const struct agxc_operation *operation,
               struct agxc_slot *const *sources, struct agxc_slot *dest)
@@ -221,7 +258,7 @@ explore_comparison(struct agxc_group *g, nir_alu_instr *alu,
       uint64_t other = source_slot(g, alu, 1 - i, 0)->value[first].u64;
 
       struct agxc_turn turn = {
-         .instr = alu->instr.index,
+         .comparison = alu,
          .outcome = wanted ? AGXC_OUTCOME_TRUE : AGXC_OUTCOME_FALSE,
          .hint = {input->origin, input->origin_size},
       };
@@ -303,7 +340,11 @@ agxc_run_alu(struct agxc_group *g, nir_alu_instr *alu)
       for (unsigned i = 0; i < info->num_inputs; ++i)
          sources[i] = source_slot(g, alu, i, c);
 
-      run_component(g, &operation, sources, dest + c);
+      if (is_uniform(&operation, sources))
+         run_uniform(g, &operation, sources, dest + c);
+      else
+         run_component(g, &operation, sources, dest + c);
+
       follow_origin(alu->op, source_slot(g, alu, 0, c), dest + c);
    }
 

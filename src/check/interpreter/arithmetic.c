@@ -57,6 +57,19 @@ describe(struct agxc_operation *operation, unsigned fp_math_ctrl,
    operation->may_keep_denormals = rules.may_keep_denormals;
 }
 
+static bool
+has_address_product(nir_src src, unsigned depth)
+{
+   const nir_alu_instr *alu = nir_src_as_alu(src);
+
+   if (alu && alu->op == nir_op_iadd && depth > 0) {
+      return has_address_product(alu->src[0].src, depth - 1) ||
+             has_address_product(alu->src[1].src, depth - 1);
+   }
+
+   return alu && alu->op == nir_op_amul;
+}
+
 void
 agxc_describe_alu(struct agxc_operation *operation, const nir_alu_instr *alu,
                   struct agxc_rules rules)
@@ -76,8 +89,11 @@ agxc_describe_alu(struct agxc_operation *operation, const nir_alu_instr *alu,
 
    describe(operation, alu->fp_math_ctrl, rules);
 
-   /* An address's product never wraps, if the address is in bounds. */
+   /* amul makes an offset into a buffer, and none is as large as 2 GiB. */
    operation->no_unsigned_wrap |= alu->op == nir_op_amul;
+   operation->no_signed_wrap |= alu->op == nir_op_u2u64 &&
+                                operation->source_bits[0] == 32 &&
+                                has_address_product(alu->src[0].src, 6);
 
    if (!rules.may_rewrite)
       operation->no_signed_wrap = operation->no_unsigned_wrap = false;

@@ -214,11 +214,13 @@ spread_of_polynomial(const struct agxc_operation *operation,
    const double *x = in->x, *bound = in->bound;
    double distance;
 
-   if (!isfinite(result) || in->has_denormal || fabs(result) < 0x1p-100)
+   if (!isfinite(result) || in->has_denormal)
       return false;
 
-   u_foreach_bit(i, in->signless) {
-      if (x[i] != 0)
+   for (unsigned i = 0; i < operation->source_count; ++i) {
+      bool may_underflow = fabs(x[i]) < 0x1p-38 && fabs(result) < 0x1p-100;
+
+      if (x[i] != 0 && (may_underflow || (in->signless & BITFIELD_BIT(i))))
          return false;
    }
 
@@ -235,7 +237,7 @@ spread_of_polynomial(const struct agxc_operation *operation,
    if (distance > 0)
       distance += epsilon * (fabs(result) + distance);
 
-   *spread = (struct spread){distance};
+   *spread = (struct spread){distance, .sign = result == 0 && in->signless};
    return true;
 }
 
@@ -286,6 +288,10 @@ agxc_float_result(const struct agxc_operation *operation,
    /* Below the normal halves, rounding loses the same whatever the size. */
    if (size == 16 && bound > 0)
       bound += 0x1p-24;
+
+   /* In another order, a product this small may underflow on the way. */
+   if (size == 32 && own > 0 && fabs(result) < 0x1p-100)
+      bound += fabs(result);
 
    if (bound != 0) {
       return agxc_within(bits, size,

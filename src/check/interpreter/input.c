@@ -26,12 +26,16 @@ position_value(const struct agxc_inputs *inputs, nir_intrinsic_op op,
    case nir_intrinsic_load_workgroup_id:
       *bits = inputs->workgroup[c];
       return true;
+   case nir_intrinsic_load_layer_id: /* of a program that stores a tile */
+      *bits = inputs->workgroup[2];
+      return true;
    case nir_intrinsic_load_workgroup_size:
       *bits = inputs->local_size[c];
       return true;
    case nir_intrinsic_load_local_invocation_id:
       *bits = local_id(inputs, thread, c);
       return true;
+   case nir_intrinsic_load_pixel_coord:
    case nir_intrinsic_load_global_invocation_id:
       *bits = inputs->workgroup[c] * inputs->local_size[c] +
               local_id(inputs, thread, c);

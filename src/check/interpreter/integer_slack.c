@@ -39,6 +39,8 @@ wraps(nir_op op, __int128 x, __int128 y, __int128 result)
       return x - y != result;
    case nir_op_ineg:
       return -x != result;
+   case nir_op_u2u64:
+      return x > INT32_MAX;
    case nir_op_ishl:
    case nir_op_imul:
    case nir_op_amul:

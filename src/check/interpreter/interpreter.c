@@ -34,6 +34,7 @@ agxc_go_astray(struct agxc_group *g, unsigned lane, const char *why)
                       g->function->impl->function->is_preamble;
 
    run->undefined = run->undefined ?: why;
+   run->derailed = true;
    g->astray |= BITFIELD_BIT(lane);
 
    if (run->threads[g->first_thread + lane].astray)
@@ -192,6 +193,19 @@ enter_block(struct agxc_group *g, nir_block *block)
       exploration->outcomes[g->instr->index] |= AGXC_OUTCOME_RAN;
 }
 
+static bool
+must_stop(struct agxc_workgroup *workgroup)
+{
+   struct agxc_run *run = workgroup->run;
+
+   if (++run->steps > workgroup->step_limit)
+      run->unfinished = "it reaches the step limit";
+   else if (workgroup->exploration && workgroup->exploration->stop_if_derailed && run->derailed)
+      run->unfinished = run->undefined;
+
+   return run->unfinished;
+}
+
 /* Runs to the end, or to just after a workgroup barrier, and returns whether
  * there is more to run.
  */
@@ -221,10 +235,8 @@ run_group(struct agxc_group *g)
       if (g->exec) {
          leave_block(g, block);
 
-         if (++run->steps > g->workgroup->step_limit) {
-            run->unfinished = "it reaches the step limit";
+         if (must_stop(g->workgroup))
             return false;
-         }
       }
 
       advance(g, block);

@@ -26,11 +26,13 @@ struct agxc_exploration {
     * the same inputs knows that from the start.
     */
    bool found_race;
+
+   bool stop_if_derailed;
 };
 
 /* How to give a comparison the outcome that it did not have */
 struct agxc_turn {
-   unsigned instr;
+   nir_alu_instr *comparison;
    enum agxc_outcome outcome;
    struct agxc_hint hint;
 };

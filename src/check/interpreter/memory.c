@@ -22,6 +22,16 @@ struct access {
    bool doubt;
 };
 
+/* base + offset + index * scale, with a promise of alignment */
+struct addressing {
+   enum agxc_space space;
+   const struct agxc_slot *base, *index;
+   int64_t offset;
+   unsigned index_bits, scale;
+   unsigned align_mul, align_offset;
+   enum gl_access_qualifier qualifiers;
+};
+
 static bool
 is_coherent(enum gl_access_qualifier qualifiers)
 {
@@ -181,6 +191,8 @@ load(struct agxc_group *g, const struct access *access, unsigned size,
    if (access->doubt || is_outside)
       g->run->undefined = g->run->undefined ?: "a load has a bad address";
 
+   g->run->derailed |= is_outside || (access->doubt && place.address % MIN2(size, 4));
+
    if (is_outside)
       return agxc_unknown(0, size * 8);
 
@@ -197,6 +209,18 @@ load(struct agxc_group *g, const struct access *access, unsigned size,
 
    note_coherent(g, access);
    return value;
+}
+
+/* Threads often all store the same value, which is harmless. */
+static bool
+repeats_store(const struct agxc_group *g, const struct agxc_memory_word *word,
+              unsigned offset, unsigned size, const struct agxc_value *piece)
+{
+   struct agxc_value held = agxc_value_piece(&word->value, offset, size);
+
+   return word->writes[offset].who &&
+          word->writes[offset].when >= g->workgroup->synchronized &&
+          held.bits == piece->bits && held.slack.unknown == piece->slack.unknown;
 }
 
 /* Returns whether it changed memory that is an effect. */
@@ -223,7 +247,7 @@ store(struct agxc_group *g, const struct access *access, unsigned size,
       struct agxc_value piece = agxc_value_piece(value, done, count);
       struct agxc_memory_word *word = agxc_memory_word(g->run, place, 4, 0);
 
-      if (can_race(g, place))
+      if (can_race(g, place) && !repeats_store(g, word, offset, count, &piece))
          touch(g, word, access, BITFIELD_RANGE(offset, count), true);
 
       agxc_value_insert(&word->value, offset, count, &piece);
@@ -242,66 +266,74 @@ agxc_load_uniform(struct agxc_group *g, unsigned half, unsigned size,
    return read_words(g, &access, size, roles);
 }
 
-/* The address of the AGX intrinsics: a base, and an index of elements. */
-static uint64_t
-indexed_address(struct agxc_group *g, nir_intrinsic_instr *intr,
-                unsigned first_source, struct access *access)
+static struct addressing
+addressing_of(const struct agxc_group *g, nir_intrinsic_instr *intr,
+              enum agxc_space space, bool is_store)
 {
-   const nir_src *src = &intr->src[first_source];
-   uint64_t base = agxc_get_bits(g, src[0], 0, access->lane, &access->doubt);
-   uint64_t index = agxc_get_bits(g, src[1], 0, access->lane, &access->doubt);
-   unsigned element = 4, shift = 0;
+   struct addressing mode = {space, .align_mul = 1};
+   const nir_src *src = &intr->src[is_store];
 
-   if (nir_intrinsic_has_format(intr)) {
-      element = util_format_get_blocksize(nir_intrinsic_format(intr));
-      shift = nir_intrinsic_base(intr);
-   }
-
-   if (nir_intrinsic_sign_extend(intr))
-      index = util_sign_extend(index, nir_src_bit_size(src[1]));
-
-   access->doubt |= base % element != 0;
-   return base + ((index * element) << shift);
-}
-
-static struct access
-locate(struct agxc_group *g, nir_intrinsic_instr *intr, enum agxc_space space,
-       bool is_store, unsigned lane)
-{
-   struct access access = {{0, space}, lane};
-   uint64_t address = 0;
-
-   if (nir_intrinsic_has_access(intr))
-      access.qualifiers = nir_intrinsic_access(intr);
+   if (space != AGXC_SPACE_UNIFORM)
+      mode.base = agxc_slot(g, src[0].ssa, 0);
 
    if (nir_intrinsic_has_sign_extend(intr)) {
-      address = indexed_address(g, intr, is_store, &access);
-   } else if (space == AGXC_SPACE_UNIFORM) {
-      address = nir_intrinsic_base(intr) * 2;
-   } else {
-      address = agxc_get_bits(g, intr->src[is_store], 0, lane, &access.doubt);
-      address += nir_intrinsic_has_base(intr) ? nir_intrinsic_base(intr) : 0;
+      bool has_format = nir_intrinsic_has_format(intr);
+
+      mode.index = agxc_slot(g, src[1].ssa, 0);
+      mode.index_bits =
+         nir_intrinsic_sign_extend(intr) ? nir_src_bit_size(src[1]) : 64;
+      mode.align_mul =
+         has_format ? util_format_get_blocksize(nir_intrinsic_format(intr)) : 4;
+      mode.scale = mode.align_mul << (has_format ? nir_intrinsic_base(intr) : 0);
+   } else if (nir_intrinsic_has_base(intr)) {
+      mode.offset = nir_intrinsic_base(intr) * (mode.base ? 1ll : 2ll);
    }
 
-   if (space == AGXC_SPACE_SHARED)
-      address = (uint16_t)address;
-
-   if (space == AGXC_SPACE_SCRATCH)
-      access.place.thread = g->first_thread + lane;
-
+   /* No input is more aligned than a pointer. */
    if (nir_intrinsic_has_align_mul(intr) && nir_intrinsic_align_mul(intr) &&
        g->workgroup->reference->is_incoming) {
-      /* No input is more aligned than a pointer. */
-      unsigned multiple = MIN2(nir_intrinsic_align_mul(intr), 256);
-      access.doubt |= (address - nir_intrinsic_align_offset(intr)) % multiple;
+      mode.align_mul = MIN2(nir_intrinsic_align_mul(intr), 256);
+      mode.align_offset = nir_intrinsic_align_offset(intr);
    }
+
+   if (nir_intrinsic_has_access(intr))
+      mode.qualifiers = nir_intrinsic_access(intr);
 
    if (intr->intrinsic == nir_intrinsic_load_global_constant ||
        intr->intrinsic == nir_intrinsic_load_constant_agx)
-      access.qualifiers |= ACCESS_CAN_REORDER;
+      mode.qualifiers |= ACCESS_CAN_REORDER;
 
-   access.place.address = address;
-   return access;
+   return mode;
+}
+
+static inline struct access
+locate(const struct agxc_group *g, const struct addressing *mode, unsigned lane)
+{
+   uint64_t address = mode->offset;
+   uint32_t loose = 0;
+
+   if (mode->base) {
+      address += mode->base->value[lane].u64;
+      loose |= mode->base->loose;
+   }
+
+   if (mode->index) {
+      uint64_t index = mode->index->value[lane].u64;
+      address += (uint64_t)util_sign_extend(index, mode->index_bits) * mode->scale;
+      loose |= mode->index->loose;
+   }
+
+   if (mode->space == AGXC_SPACE_SHARED)
+      address = (uint16_t)address;
+
+   return (struct access){
+      .place = {address, mode->space,
+                mode->space == AGXC_SPACE_SCRATCH ? g->first_thread + lane : 0},
+      .lane = lane,
+      .qualifiers = mode->qualifiers,
+      .doubt = (loose & BITFIELD_BIT(lane)) ||
+               ((address - mode->align_offset) & (mode->align_mul - 1)),
+   };
 }
 
 /* A vertex attribute in a format that the hardware converts. Mesa's unpacking
@@ -355,11 +387,12 @@ run_load(struct agxc_group *g, nir_intrinsic_instr *intr, enum agxc_space space)
                    !util_format_is_pure_integer(nir_intrinsic_format(intr));
 
    struct agxc_value values[NIR_MAX_VEC_COMPONENTS];
+   struct addressing mode = addressing_of(g, intr, space, false);
    struct access last = {0};
    unsigned first = ffs(g->exec) - 1;
 
    u_foreach_bit(lane, g->exec) {
-      struct access access = locate(g, intr, space, false, lane);
+      struct access access = locate(g, &mode, lane);
 
       if (converts) {
          load_converted(g, intr, &access, nir_intrinsic_format(intr));
@@ -385,7 +418,8 @@ run_load(struct agxc_group *g, nir_intrinsic_instr *intr, enum agxc_space space)
          if (!is_repeat)
             values[c] = load(g, &access, size, agxc_roles(g, &intr->def, c));
 
-         agxc_set(g, &intr->def, c, lane, values[c]);
+         values[c].bits &= BITFIELD64_MASK(intr->def.bit_size);
+         agxc_slot_set(g, slot, lane, values[c]);
          access.place.address += stride;
       }
    }
@@ -395,6 +429,7 @@ static void
 run_store(struct agxc_group *g, nir_intrinsic_instr *intr,
           enum agxc_space space)
 {
+   struct addressing mode = addressing_of(g, intr, space, true);
    unsigned size = element_size(intr, intr->src[0].ssa);
    unsigned mask = nir_intrinsic_has_write_mask(intr)
                       ? nir_intrinsic_write_mask(intr)
@@ -410,7 +445,7 @@ run_store(struct agxc_group *g, nir_intrinsic_instr *intr,
       if (space == AGXC_SPACE_DEVICE && !g->run->threads[thread].coverage)
          continue;
 
-      struct access access = locate(g, intr, space, true, lane);
+      struct access access = locate(g, &mode, lane);
       uint64_t start = access.place.address;
 
       u_foreach_bit(c, mask) {
@@ -465,10 +500,11 @@ static void
 run_atomic(struct agxc_group *g, nir_intrinsic_instr *intr,
            enum agxc_space space)
 {
+   struct addressing mode = addressing_of(g, intr, space, false);
    unsigned size = intr->def.bit_size / 8;
 
    u_foreach_bit(lane, g->exec) {
-      struct access access = locate(g, intr, space, false, lane);
+      struct access access = locate(g, &mode, lane);
       access.qualifiers = ACCESS_COHERENT;
       access.doubt |= access.place.address % size != 0;
 

@@ -8,7 +8,7 @@ vgpu_sources = files(
   'stream.c', 'sync.c',
 )
 
-vgpu_sources += custom_target(
+agx_pack_h = custom_target(
   'vgpu_agx_pack.h',
   output : 'agx_pack.h',
   command : [
@@ -20,7 +20,7 @@ vgpu_sources += custom_target(
   capture : true,
 )
 
-vgpu_args = ['-idirafter', dir_mesa / 'include/drm-uapi']
+vgpu_args = ['-isystem' + dir_mesa / 'include/drm-uapi']
 
 # Meson lets no project name a subproject's files.
 drm_shim_sources = []
@@ -32,9 +32,10 @@ foreach name : ['device.c', 'drm_shim.c']
   )
 endforeach
 
-shared_module(
+libagxc_vgpu = shared_library(
   'agxc_vgpu',
   vgpu_sources,
+  agx_pack_h,
   c_args : vgpu_args,
   link_whole : static_library(
     'vgpu_drm_shim',
@@ -44,7 +45,7 @@ shared_module(
     gnu_symbol_visibility : 'hidden',
     build_by_default : false,
   ),
-  link_args : ['-ldrm', '-ldl', '-Wl,--no-undefined'],
+  link_args : ['-ldrm', '-ldl'],
   dependencies : idep_agxc_sim,
   gnu_symbol_visibility : 'hidden',
   build_by_default : false,

@@ -1,0 +1,207 @@
+# SPDX-License-Identifier: MIT
+
+"""The suites that run compute programs through the drivers, for their results.
+
+Each runs on whatever device the environment gives it.
+"""
+
+import os
+import re
+import subprocess
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum
+from pathlib import Path
+
+import piglit
+from builds import CACHE, ROOT
+
+BUILD = ROOT / "build/release"
+SECONDS_ALLOWED = 3600
+
+
+class Verdict(Enum):
+    PASSED = "passed"
+    FAILED = "FAILED"
+    LEFT_OUT = "left out"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    name: str
+    verdict: Verdict
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Run:
+    status: int
+    output: str
+
+    # What the virtual GPU skipped, or why it was lost
+    complaints: str
+
+    @property
+    def clean(self) -> bool:
+        return self.status == 0 and not self.complaints
+
+
+def run(*command: object, cwd: Path | None = None, **variables: str) -> Run:
+    with tempfile.TemporaryDirectory() as reports:
+        try:
+            done = subprocess.run(
+                [str(word) for word in command], cwd=cwd or reports,
+                env={**os.environ, **variables, "AGXC_VGPU_REPORTS": reports},
+                stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT, errors="replace",
+                timeout=SECONDS_ALLOWED)
+        except subprocess.TimeoutExpired:
+            return Run(1, f"no end after {SECONDS_ALLOWED} s", "")
+
+        log = Path(reports, "log")
+        return Run(done.returncode, re.sub(r"\x1b\[[0-9;]*m", "", done.stdout),
+                   log.read_text() if log.exists() else "")
+
+
+def judge(name: str, passed: bool, output: str) -> Outcome:
+    return Outcome(name, Verdict.PASSED if passed else Verdict.FAILED,
+                   "" if passed else output)
+
+
+def google_tests(program: Path) -> Iterator[Outcome]:
+    """Each test has a process of its own, so that complaints are its own."""
+    listing = run(program, "--gtest_list_tests")
+    suites = re.findall(r"^(\w+\.)\n((?:  \w+\n)+)", listing.output, re.M)
+    if not suites:
+        yield judge(program.name, False, listing.output)
+
+    for suite, names in suites:
+        for name in [] if suite.startswith("DISABLED") else names.split():
+            done = run(program, f"--gtest_filter={suite}{name}")
+            yield judge(name, done.clean, done.output)
+
+
+def vulkan(share: bool) -> Iterator[Outcome]:
+    return google_tests(BUILD / "tests/vulkan/compute_test")
+
+
+def device(share: bool) -> Iterator[Outcome]:
+    """The virtual GPU's own tests, in which it is meant to complain."""
+    done = run(BUILD / "tests/vgpu/device_test", LD_PRELOAD="")
+    yield judge("kernel interface", done.status == 0, done.output)
+
+    for name, cause in [("BadAddress", r"store at 0x1230 .*device_store"),
+                        ("EndlessLoop", r"step limit")]:
+        done = run(BUILD / "tests/vulkan/compute_test",
+                   "--gtest_also_run_disabled_tests",
+                   f"--gtest_filter=*Faults.{name}",
+                   AGXC_VGPU_STEP_LIMIT="1000000")
+        named = re.search(rf"device lost: shader \w{{8}} .*{cause}",
+                          done.complaints)
+        yield judge(name, done.status == 0 and bool(named), done.output)
+
+
+# piglit
+
+# Commands of a shader test that render, or that use a texture or an image
+NEEDS_PIXELS = re.compile(
+    r"^\s*(draw|clear$|texture|image|fb |resident|(relative )?probe "
+    r"(all |rect )?rgb)", re.M)
+
+PROGRAMS_WITH_PIXELS = re.compile(r"render|dlist")
+
+
+def piglit_tests(folder: Path) -> Iterator[tuple[str, list[str], bool]]:
+    """Each compute test's name and command, and whether it needs pixels."""
+    for name, (runner, file) in piglit.read_profile(folder, "shader"):
+        text = (folder / file).read_text(errors="replace")
+        if "[compute shader" in text:
+            yield (name, [runner, str(folder / file)],
+                   NEEDS_PIXELS.search(text) is not None)
+
+    for name, command in piglit.read_profile(folder, "opengl"):
+        if command[0].startswith("arb_compute_"):
+            yield (name, command,
+                   PROGRAMS_WITH_PIXELS.search(command[0]) is not None)
+
+
+def piglit_compute(share: bool) -> Iterator[Outcome]:
+    folder = piglit.find_piglit()
+    runnable = []
+    for name, command, needs_pixels in piglit_tests(folder):
+        if needs_pixels:
+            yield Outcome(name, Verdict.LEFT_OUT, "textures or rendering")
+        else:
+            runnable.append((name, command))
+
+    for name, command in runnable[::4 if share else 1]:
+        done = run(folder / "bin" / command[0], *command[1:], "-auto", "-fbo",
+                   PIGLIT_PLATFORM="surfaceless_egl",
+                   PIGLIT_SOURCE_DIR=str(folder))
+
+        # piglit also skips when it finds no device at all.
+        lacks = re.search(r"^Test requires .*", done.output, re.M)
+        if done.clean and lacks and '"result": "skip"' in done.output:
+            yield Outcome(name, Verdict.LEFT_OUT, "the driver lacks a feature")
+        else:
+            yield judge(name, done.clean and '"result": "pass"' in done.output,
+                        done.output)
+
+
+# ggml
+
+
+def multiplies(kind: str) -> tuple[str, str, str]:
+    start = rf"type_a={kind},type_b=f32,"
+    return ("MUL_MAT", start + r"m=(16|64),n=\d\d?,k=\d{1,3},",
+            start + r"m=16,n=(1|9),k=256,bs=\[1,1\],nr=\[1,1\],per=\[0,1,2,3")
+
+
+# An operation, then its small cases among ggml's own, then a share of those
+GGML_CASES = {
+    **{f"matrix multiply {kind}": multiplies(kind)
+       for kind in ("f16", "q4_0", "q4_K", "q8_0", "iq2_xs", "iq4_nl")},
+    "softmax": ("SOFT_MAX", r"ne=\[\d\d,\d\d,\d,\d+\],mask",
+                r"ne=\[15,15,1,1\],mask=1,sinks=0.*max_bias=8"),
+    "RMS norm": ("RMS_NORM", r"ne=\[\d+,5,4,3\],v=\d,eps",
+                 r"ne=\[(64|1025),5,4,3\],v=0,eps=0.000001"),
+    "RoPE": ("ROPE", r"ne_a=\[\d+,\d\d?,2,1\]",
+             r"ne_a=\[128,32,2,1\],n_dims=128,mode=0,n_ctx=512,fs=1.0.*ff=1"),
+    "flash attention": (
+        "FLASH_ATTN_EXT",
+        r"hsk=(64|128),hsv=\d+,nh=4,nr23=\[[14],1\],kv=(113|512),nb=(1|3|32),"
+        r"mask=1,sinks=0,.*softcap=0.*type_K=(f16|q8_0),.*permute=\[0,1,2,3",
+        r"hsk=64,hsv=64,nh=4,nr23=\[1,1\],kv=113,nb=(1|32),mask=1,sinks=0,"
+        r"max_bias=0.*softcap=0.*prec=f32,type_K=f16"),
+}
+
+
+def ggml(share: bool) -> Iterator[Outcome]:
+    """ggml's own test, which holds Vulkan to its CPU back end."""
+    libraries = next((CACHE / "ggml/usr/lib").glob("*/ld-linux*")).parent
+    program = next((CACHE / "ggml/usr/libexec").rglob("test-backend-ops"))
+    groups = {name: (operation, few if share else all_small)
+              for name, (operation, all_small, few) in GGML_CASES.items()}
+
+    # It finds its back ends in the current folder.
+    done = run(next(libraries.glob("ld-linux*")), "--library-path",
+               f"{libraries}:{os.environ.get('LD_LIBRARY_PATH', '')}",
+               program, "test", "-b", "Vulkan0",
+               "-o", ",".join({operation for operation, _ in groups.values()}),
+               "-p", "|".join(pattern for _, pattern in groups.values()),
+               cwd=next(libraries.rglob("libggml-vulkan.so")).parent)
+
+    passed: Counter[str] = Counter()
+    for line in re.finditer(r"^(.*?)  (\w+)\((.*)\): (OK|FAIL)", done.output,
+                            re.M):
+        yield judge(f"{line[2]}({line[3]})", line[4] == "OK", line[1])
+        passed.update(name for name, (operation, pattern) in groups.items()
+                      if line[2] == operation and re.search(pattern, line[3]))
+
+    missing = [name for name in groups if not passed[name]]
+    if missing or not done.clean:
+        yield judge("the whole run", False,
+                    f"{done.complaints}{done.output[-2000:]}\n"
+                    f"status {done.status}; no case ran of: {missing}")

@@ -1,0 +1,11 @@
+# SPDX-License-Identifier: MIT
+
+# scripts/test-compute runs this, as the device needs libdrm's headers.
+executable(
+  'device_test',
+  files('device_test.cpp', 'rig.c'),
+  agx_pack_h,
+  link_with : libagxc_vgpu,
+  dependencies : [idep_agxc_isa, dep_gtest],
+  build_by_default : false,
+)

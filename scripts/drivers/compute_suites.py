@@ -121,10 +121,9 @@ def piglit_tests(folder: Path) -> Iterator[tuple[str, list[str], bool]]:
             yield (name, [runner, str(folder / file)],
                    NEEDS_PIXELS.search(text) is not None)
 
-    for name, command in piglit.read_profile(folder, "opengl"):
-        if command[0].startswith("arb_compute_"):
-            yield (name, command,
-                   PROGRAMS_WITH_PIXELS.search(command[0]) is not None)
+    for program in sorted(folder.glob("bin/arb_compute_*")):
+        yield (program.name, [program.name],
+               PROGRAMS_WITH_PIXELS.search(program.name) is not None)
 
 
 def piglit_compute(share: bool) -> Iterator[Outcome]:

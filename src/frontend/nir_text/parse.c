@@ -5,6 +5,15 @@
 #include "frontend/nir_text/parser.h"
 #include "util/u_printf.h"
 
+/* Walking an array without storage would do arithmetic on a null pointer. */
+static void
+create_list(struct agxc_text *t, struct util_dynarray *list)
+{
+   util_dynarray_init(list, t);
+   ASSERTED void *storage = util_dynarray_ensure_cap(list, 1);
+   assert(storage);
+}
+
 static void
 create_tables(struct agxc_text *t)
 {
@@ -18,11 +27,11 @@ create_tables(struct agxc_text *t)
    t->named_types = _mesa_pointer_hash_table_create(t);
    t->origins = _mesa_pointer_hash_table_create(t);
 
-   util_dynarray_init(&t->lines, t);
-   util_dynarray_init(&t->pointer_initializers, t);
-   util_dynarray_init(&t->constant_indices, t);
-   util_dynarray_init(&t->phis, t);
-   util_dynarray_init(&t->gotos, t);
+   create_list(t, &t->lines);
+   create_list(t, &t->pointer_initializers);
+   create_list(t, &t->constant_indices);
+   create_list(t, &t->phis);
+   create_list(t, &t->gotos);
 
    _mesa_hash_table_reserve(t->alu_ops, nir_num_opcodes);
    for (unsigned i = 0; i < nir_num_opcodes; i++) {

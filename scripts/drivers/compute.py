@@ -94,6 +94,7 @@ def prepare(names: list[str]) -> None:
 
     if "piglit" in names:
         piglit.find_piglit()
+        need_packages("spirv-tools")
     if "ggml" in names:
         setup(FETCH_GGML, CACHE / "ggml")
 

@@ -110,8 +110,6 @@ NEEDS_PIXELS = re.compile(
     r"^\s*(draw|clear$|texture|image|fb |resident|(relative )?probe "
     r"(all |rect )?rgb)", re.M)
 
-PROGRAMS_WITH_PIXELS = re.compile(r"render|dlist")
-
 
 def piglit_tests(folder: Path) -> Iterator[tuple[str, list[str], bool]]:
     """Each compute test's name and command, and whether it needs pixels."""
@@ -122,8 +120,7 @@ def piglit_tests(folder: Path) -> Iterator[tuple[str, list[str], bool]]:
                    NEEDS_PIXELS.search(text) is not None)
 
     for program in sorted(folder.glob("bin/arb_compute_*")):
-        yield (program.name, [program.name],
-               PROGRAMS_WITH_PIXELS.search(program.name) is not None)
+        yield (program.name, [program.name], "render" in program.name)
 
 
 def piglit_compute(share: bool) -> Iterator[Outcome]:

@@ -51,8 +51,9 @@ read_stream(void *mem_ctx, FILE *file, const char *path, size_t limit,
    }
 
    ralloc_free(data);
-   return agxc_fail(error, "%s: error: larger than the limit of %zu KiB", path,
-                    limit / 1024);
+   bool in_mib = limit >> 20;
+   return agxc_fail(error, "%s: error: larger than the limit of %zu %s", path,
+                    limit >> (in_mib ? 20 : 10), in_mib ? "MiB" : "KiB");
 }
 
 bool

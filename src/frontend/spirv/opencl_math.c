@@ -127,8 +127,15 @@ build_log1p(nir_builder *b, nir_def **x)
    nir_def *series = ODD_SERIES(b, s, 1.0 / 12, 1.0 / 80, 1.0 / 448, 1.0 / 2304,
                                 1.0 / 11264, 1.0 / 53248);
 
+   /* Elsewhere, what the sum rounds off is put back to first order. */
+   nir_def *sum = nir_fadd_imm(b, x[0], 1);
+   nir_def *lost = nir_fsub(b, x[0], nir_fadd_imm(b, sum, -1));
+   nir_def *rounded =
+      nir_iand(b, nir_fgt_imm(b, sum, 1), nir_flt_imm(b, sum, 0x1p24));
+   nir_def *mend = nir_bcsel(b, rounded, nir_fdiv(b, lost, sum), imm(b, 0));
+
    return nir_bcsel(b, magnitude_below(b, x[0], 0.5), series,
-                    nir_flog(b, nir_fadd_imm(b, x[0], 1)));
+                    nir_ffma_imm1(b, nir_flog2(b, sum), M_LN2, mend));
 }
 
 /* For x >= 0. The logarithm is split into the exponent and that of a mantissa

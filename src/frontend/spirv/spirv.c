@@ -196,10 +196,10 @@ agxc_promote_variables(nir_shader *nir)
 }
 
 static bool
-is_float_atomic(const nir_instr *instr, const void *data)
+is_native_atomic(const nir_instr *instr, const void *data)
 {
    nir_atomic_op op = nir_intrinsic_atomic_op(nir_instr_as_intrinsic(instr));
-   return nir_atomic_op_type(op) == nir_type_float;
+   return nir_atomic_op_type(op) != nir_type_float;
 }
 
 static bool
@@ -257,7 +257,7 @@ lower(nir_shader *nir, const struct agxc_spirv_module *module,
    else if (!agxc_lower_vulkan(nir, kernel, error))
       return false;
 
-   NIR_PASS(_, nir, nir_lower_atomics, is_float_atomic);
+   NIR_PASS(_, nir, nir_lower_atomics, is_native_atomic);
    nir_shader_gather_info(nir, nir_shader_get_entrypoint(nir));
    return check_totals(nir, kernel, error);
 }

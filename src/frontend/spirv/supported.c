@@ -40,7 +40,6 @@ intrinsic_objection(const nir_intrinsic_instr *intr)
       {"image_", no_images},
       {"cmat_", "cooperative matrices are not supported"},
       {"rq_", "ray queries are not supported"},
-      {"printf", "printf is not supported"},
    };
 
    for (unsigned i = 0; i < ARRAY_SIZE(families); ++i) {
@@ -84,6 +83,9 @@ check_instr(nir_instr *instr, struct agxc_error *error)
 bool
 agxc_check_supported(nir_shader *nir, struct agxc_error *error)
 {
+   if (nir->info.uses_printf)
+      return agxc_fail(error, "printf is not supported");
+
    nir_foreach_block(block, nir_shader_get_entrypoint(nir)) {
       nir_foreach_instr(instr, block) {
          if (!check_instr(instr, error))

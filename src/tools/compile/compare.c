@@ -296,14 +296,22 @@ compare_stats(const char *before_path, const char *after_path,
                      input_name(after_path), input_name(before_path));
    }
 
-   if (ok) {
-      for (unsigned column = 0; column < STATS_COLUMNS; ++column) {
-         if (before->fields[column] && after->fields[column])
-            report_column(before, after, column);
-      }
+   unsigned reported = 0;
 
+   for (unsigned column = 0; ok && column < STATS_COLUMNS; ++column) {
+      if (before->fields[column] && after->fields[column]) {
+         report_column(before, after, column);
+         reported++;
+      }
+   }
+
+   if (reported) {
       report_unmatched("LOST", before, after);
       report_unmatched("GAINED", after, before);
+   } else if (ok) {
+      ok = agxc_fail(error,
+                     "%s: error: no column of statistics in common with %s",
+                     input_name(after_path), input_name(before_path));
    }
 
    ralloc_free(mem_ctx);

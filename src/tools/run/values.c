@@ -197,7 +197,10 @@ print_float(uint64_t bits, struct value_type type)
    float value = type.size == 4 ? uif(bits) : _mesa_half_to_float(bits);
    char text[32];
 
-   for (int digits = type.size == 4 ? 6 : 3; digits <= 9; ++digits) {
+   for (int digits = type.size == 4         ? 6
+                     : fabsf(value) >= 1000 ? 5
+                                            : 3;
+        digits <= 9; ++digits) {
       const char *end = text;
       uint64_t again;
 

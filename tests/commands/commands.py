@@ -26,13 +26,16 @@ SANITIZED = any(name in (BUILD / 'src/tools/agx_compile').read_bytes()
 
 @functools.cache
 def serialize(text, form='plain'):
-    return subprocess.run([BUILD / 'tests/commands/serialize', form], check=True,
-                          input=text.encode(), stdout=subprocess.PIPE).stdout
+    return subprocess.run([BUILD / 'tests/commands/serialize', form],
+                          check=True,
+                          input=text.encode(),
+                          stdout=subprocess.PIPE).stdout
 
 
 def rows(tsv):
-    return list(csv.DictReader(io.StringIO(tsv), delimiter='\t',
-                               quoting=csv.QUOTE_NONE))
+    return list(
+        csv.DictReader(io.StringIO(tsv), delimiter='\t',
+                       quoting=csv.QUOTE_NONE))
 
 
 def cap_memory():
@@ -51,23 +54,32 @@ class CommandTest(unittest.TestCase):
     def write(self, name, contents):
         path = self.folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(contents.encode() if isinstance(contents, str) else contents)
+        path.write_bytes(
+            contents.encode() if isinstance(contents, str) else contents)
         return name
 
     def read(self, name):
         return (self.folder / name).read_bytes()
 
     def files(self):
-        return sorted(str(path.relative_to(self.folder))
-                      for path in self.folder.rglob('*') if path.is_file())
+        return sorted(
+            str(path.relative_to(self.folder))
+            for path in self.folder.rglob('*') if path.is_file())
 
     def dump(self, stem):
         self.write(stem + '.key', KEY)
         return self.write(stem + '.nir', serialize(ADD))
 
     def execute(self, command, status=0, stdin=b'', **options):
-        options = {'stdout': subprocess.PIPE, 'stderr': subprocess.PIPE, **options}
-        result = subprocess.run(command, cwd=self.folder, input=stdin, **options)
+        options = {
+            'stdout': subprocess.PIPE,
+            'stderr': subprocess.PIPE,
+            **options
+        }
+        result = subprocess.run(command,
+                                cwd=self.folder,
+                                input=stdin,
+                                **options)
         result.out = (result.stdout or b'').decode(errors='replace')
         result.err = (result.stderr or b'').decode(errors='replace')
         if status is not None:
@@ -76,7 +88,8 @@ class CommandTest(unittest.TestCase):
 
     def tool(self, name, *arguments, **options):
         return self.execute([BUILD / 'src/tools' / name, *arguments],
-                            preexec_fn=cap_memory, **options)
+                            preexec_fn=cap_memory,
+                            **options)
 
     def compile(self, *arguments, **options):
         return self.tool('agx_compile', *arguments, **options)
@@ -89,13 +102,15 @@ class CommandTest(unittest.TestCase):
 
     def glsl(self, source, stage='comp'):
         self.write('source.' + stage, '#version 450\n' + source)
-        self.execute(['glslangValidator', '-V', 'source.' + stage, '-o', 'shader.spv'])
+        self.execute(
+            ['glslangValidator', '-V', 'source.' + stage, '-o', 'shader.spv'])
         return 'shader.spv'
 
-    def spirv(self, declarations, body='', entries=('main',)):
+    def spirv(self, declarations, body='', entries=('main', )):
         """A module whose entry points all have the same body."""
         text = 'OpCapability Shader\nOpMemoryModel Logical GLSL450\n'
-        text += ''.join(f'OpEntryPoint GLCompute %main "{name}"\n' for name in entries)
+        text += ''.join(f'OpEntryPoint GLCompute %main "{name}"\n'
+                        for name in entries)
         text += f'''OpExecutionMode %main LocalSize 1 1 1
             %void = OpTypeVoid
             %fn = OpTypeFunction %void
@@ -108,6 +123,7 @@ class CommandTest(unittest.TestCase):
             {body}
             OpReturn
             OpFunctionEnd'''
-        self.execute(['spirv-as', '--target-env', 'spv1.0', '-o', 'module.spv', '-'],
-                     stdin=text.encode())
+        self.execute(
+            ['spirv-as', '--target-env', 'spv1.0', '-o', 'module.spv', '-'],
+            stdin=text.encode())
         return 'module.spv'

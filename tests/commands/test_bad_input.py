@@ -10,26 +10,37 @@ from commands import ADD, KEY, SAXPY, CommandTest, rows, serialize
 
 
 class Broken(CommandTest):
+
     def batch(self, variants):
         """Compiles them all at once, and returns the numbers of those refused."""
         for number, contents in enumerate(variants):
             self.write(f'in/{number:04}.nir', contents)
         self.write('in/last.spv', SAXPY.read_bytes())
 
-        result = self.compile('in', '-j2', '--stats=tsv', '--key', KEY, status=1)
+        result = self.compile('in',
+                              '-j2',
+                              '--stats=tsv',
+                              '--key',
+                              KEY,
+                              status=1)
         compiled = {row['shader'] for row in rows(result.out)}
         self.assertIn('in/last', compiled)
 
-        refused = [number for number in range(len(variants))
-                   if f'in/{number:04}' not in compiled]
+        refused = [
+            number for number in range(len(variants))
+            if f'in/{number:04}' not in compiled
+        ]
         for number in refused:
             self.assertRegex(result.err, rf'in/{number:04}.nir.*: error: \w')
         return refused
 
     def test_every_truncation_is_refused(self):
-        variants = [whole[:size] for whole in
-                    (serialize(ADD), serialize(ADD, 'stored'), SAXPY.read_bytes())
-                    for size in [*range(0, len(whole), 12), len(whole) - 1]]
+        variants = [
+            whole[:size] for whole in (serialize(ADD), serialize(ADD, 'stored'),
+                                       SAXPY.read_bytes())
+            for size in [*range(0, len(whole), 12),
+                         len(whole) - 1]
+        ]
         self.assertEqual(self.batch(variants), list(range(len(variants))))
 
     def test_corruption_never_stops_a_batch(self):
@@ -38,16 +49,20 @@ class Broken(CommandTest):
         for whole in [serialize(ADD), SAXPY.read_bytes()] * 40:
             changed = bytearray(whole)
             for _ in range(3):
-                changed[generator.randrange(len(whole))] = generator.randrange(256)
+                changed[generator.randrange(
+                    len(whole))] = generator.randrange(256)
             variants.append(changed)
         self.assertTrue(self.batch(variants))
 
     def test_messages_name_the_place_and_the_cause(self):
         dump, spirv = serialize(ADD), SAXPY.read_bytes()
         for contents, message in (
-            (dump[:-40], f'byte {len(dump) - 40}: the serialized NIR ends early'),
-            (dump + bytes(8), f'before byte {len(dump)}: the serialized NIR is corrupt'),
-            (spirv[:20] + bytes(4) + spirv[24:], 'byte 20: SpvOpNop: its length is 0'),
+            (dump[:-40],
+             f'byte {len(dump) - 40}: the serialized NIR ends early'),
+            (dump + bytes(8),
+             f'before byte {len(dump)}: the serialized NIR is corrupt'),
+            (spirv[:20] + bytes(4) + spirv[24:],
+             'byte 20: SpvOpNop: its length is 0'),
             (spirv[:-4], 'the module ends early'),
             (ADD.replace('iadd %7, %8', 'iadd %7, %6'), 'bad:23:'),
             (ADD.encode('utf-16'), 'save it as UTF-8'),
@@ -55,39 +70,48 @@ class Broken(CommandTest):
             ('', 'the input is empty'),
             ('hello', 'not SPIR-V, serialized NIR'),
         ):
-            self.assertIn(message, self.compile(self.write('bad', contents), status=1).err)
+            self.assertIn(
+                message,
+                self.compile(self.write('bad', contents), status=1).err)
 
-        self.assertIn('missing: error: No such file', self.compile('missing', status=1).err)
+        self.assertIn('missing: error: No such file',
+                      self.compile('missing', status=1).err)
         os.mkdir(self.folder / 'empty')
         self.assertIn('no shaders', self.compile('empty', status=1).err)
 
     def test_invalid_spirv_names_the_instruction(self):
-        result = self.compile(self.spirv('', '%x = OpIAdd %uint %void %void'), status=1)
-        self.assertRegex(result.err, r'module.spv: error: byte \d+: SpvOpIAdd: invalid')
+        result = self.compile(self.spirv('', '%x = OpIAdd %uint %void %void'),
+                              status=1)
+        self.assertRegex(result.err,
+                         r'module.spv: error: byte \d+: SpvOpIAdd: invalid')
 
     def test_spirv_that_makes_invalid_nir(self):
-        self.spirv('%one = OpConstant %uint 1',
-                   '''%x = OpIAdd %uint %one %true
+        self.spirv(
+            '%one = OpConstant %uint 1', '''%x = OpIAdd %uint %one %true
                       %y = OpSelect %uint %x %one %one''')
         self.assertIn('invalid', self.compile('module.spv', status=1).err)
 
 
 class Unsupported(CommandTest):
+
     def test_features(self):
         buffer = 'layout(binding = 0) buffer B { %s x; };'
         for source, message in (
             (buffer % 'double' + 'void main() { x *= x; }', '64-bit floats'),
             ('layout(binding = 0, r32f) uniform image1D i;'
-             'void main() { imageStore(i, 0, vec4(1)); }', 'images and samplers'),
+             'void main() { imageStore(i, 0, vec4(1)); }',
+             'images and samplers'),
             ('layout(binding = 1) uniform sampler1D s;' + buffer % 'vec4' +
              'void main() { x = texelFetch(s, 0, 0); }', 'images and samplers'),
             ('#extension GL_EXT_shader_atomic_int64 : require\n'
-             '#extension GL_ARB_gpu_shader_int64 : require\n' + buffer % 'int64_t' +
-             'void main() { atomicAdd(x, 1l); }', '32-bit atomics'),
+             '#extension GL_ARB_gpu_shader_int64 : require\n' +
+             buffer % 'int64_t' + 'void main() { atomicAdd(x, 1l); }',
+             '32-bit atomics'),
             ('layout(local_size_x = 64, local_size_y = 64) in; void main() {}',
              '1 to 1024 threads'),
         ):
-            self.assertIn(message, self.compile(self.glsl(source), status=1).err)
+            self.assertIn(message,
+                          self.compile(self.glsl(source), status=1).err)
 
     def test_other_stages(self):
         result = self.compile(self.glsl('void main() {}', 'frag'), status=1)
@@ -99,20 +123,25 @@ class Unsupported(CommandTest):
         for option, message in (('--spec=4=1', 'the module has 3 (n)'),
                                 ('--spec=3=1.5', '32-bit integer'),
                                 ('--spec=n=4294967296', '32-bit integer'),
-                                ('--spec=n=10000', 'limit of 32768 bytes of shared'),
+                                ('--spec=n=10000',
+                                 'limit of 32768 bytes of shared'),
                                 ('--entry=other', 'the module has: main'),
-                                ('--local=2', 'fixes its workgroup size at 1,1,1')):
-            self.assertIn(message, self.compile('shader.spv', option, status=1).err)
+                                ('--local=2',
+                                 'fixes its workgroup size at 1,1,1')):
+            self.assertIn(message,
+                          self.compile('shader.spv', option, status=1).err)
 
 
 class Limits(CommandTest):
+
     def refused(self, name, message):
         self.assertIn(message, self.compile(name, status=1).err)
 
     def nested(self, depth):
-        opening = ''.join(f'OpSelectionMerge %m{i} None\n'
-                          f'OpBranchConditional %true %t{i} %m{i}\n%t{i} = OpLabel\n'
-                          for i in range(depth))
+        opening = ''.join(
+            f'OpSelectionMerge %m{i} None\n'
+            f'OpBranchConditional %true %t{i} %m{i}\n%t{i} = OpLabel\n'
+            for i in range(depth))
         closing = ''.join(f'OpBranch %m{i}\n%m{i} = OpLabel\n'
                           for i in reversed(range(depth)))
         return self.spirv('', opening + closing)
@@ -120,24 +149,28 @@ class Limits(CommandTest):
     def calls(self, depth, fan_out, last=''):
         functions = ''.join(
             f'%f{i} = OpFunction %void None %fn\n%l{i} = OpLabel\n' +
-            (''.join(f'%c{i}_{k} = OpFunctionCall %void %f{i + 1}\n' for k in range(fan_out))
-             if i < depth else last) + 'OpReturn\nOpFunctionEnd\n'
-            for i in range(depth + 1))
+            (''.join(f'%c{i}_{k} = OpFunctionCall %void %f{i + 1}\n'
+                     for k in range(fan_out)) if i < depth else last) +
+            'OpReturn\nOpFunctionEnd\n' for i in range(depth + 1))
         return self.spirv(functions, '%call = OpFunctionCall %void %f0')
 
     def test_sizes_of_files(self):
-        for start, mebibytes in ((b'', 256), (SAXPY.read_bytes(), 16), (serialize(ADD), 8)):
+        for start, mebibytes in ((b'', 256), (SAXPY.read_bytes(), 16),
+                                 (serialize(ADD), 8)):
             self.write('large', start)
             os.truncate(self.folder / 'large', (mebibytes << 20) + 4)
             self.refused('large', f'limit of {mebibytes} MiB')
 
     def test_spirv_ids(self):
         spirv = SAXPY.read_bytes()
-        self.refused(self.write('ids', spirv[:12] + struct.pack('<I', 1 << 31) + spirv[16:]),
-                     'limit of 1048576 ids')
+        self.refused(
+            self.write('ids',
+                       spirv[:12] + struct.pack('<I', 1 << 31) + spirv[16:]),
+            'limit of 1048576 ids')
 
     def test_instructions(self):
-        self.refused(self.spirv('', 'OpNop\n' * 250001), 'limit of 250000 instructions')
+        self.refused(self.spirv('', 'OpNop\n' * 250001),
+                     'limit of 250000 instructions')
 
     def test_nesting(self):
         self.compile(self.nested(200))
@@ -146,15 +179,21 @@ class Limits(CommandTest):
     def test_calls(self):
         self.refused(self.calls(300, 1), 'limit of 256 nested')
         self.refused(self.calls(60, 2), 'limit of 250000 instructions')
-        self.refused(self.calls(2, 1, '%again = OpFunctionCall %void %f0\n'), 'recursive')
+        self.refused(self.calls(2, 1, '%again = OpFunctionCall %void %f0\n'),
+                     'recursive')
 
     def test_variables(self):
-        self.refused(self.glsl('layout(binding = 0) buffer B { uint x; };'
-                               'void main() { uint a[65536][65536]; x = a[x][x]; }'),
-                     'limit of 65536 bytes of private memory')
+        self.refused(
+            self.glsl('layout(binding = 0) buffer B { uint x; };'
+                      'void main() { uint a[65536][65536]; x = a[x][x]; }'),
+            'limit of 65536 bytes of private memory')
 
     def test_time(self):
-        result = self.compile('--check', '--seeds=1000000', '--timeout=1', SAXPY, status=1)
+        result = self.compile('--check',
+                              '--seeds=1000000',
+                              '--timeout=1',
+                              SAXPY,
+                              status=1)
         self.assertIn('time limit of 1 s', result.err)
 
 

@@ -6,8 +6,10 @@ import unittest
 
 from commands import BUILD, SAXPY, SOURCE, CommandTest
 
-EXAMPLE = ['--groups', '1', '--value', 'push=f32:2', '--value', '0=f32:1..8',
-           '--value', '1=f32:11..18']
+EXAMPLE = [
+    '--groups', '1', '--value', 'push=f32:2', '--value', '0=f32:1..8',
+    '--value', '1=f32:11..18'
+]
 
 # Stores each thread's number plus argument 1 into buffer 0.
 ASSEMBLY = '''
@@ -19,35 +21,54 @@ ASSEMBLY = '''
 
 
 def values(output):
-    return [word for line in output.splitlines() if line.startswith(' ')
-            for word in line.split()[1:]]
+    return [
+        word for line in output.splitlines() if line.startswith(' ')
+        for word in line.split()[1:]
+    ]
 
 
 class Examples(CommandTest):
+
     def test_saxpy_as_committed_and_from_its_source(self):
-        self.execute(['glslangValidator', '-V', SOURCE / 'examples/saxpy.comp',
-                      '-o', 'fresh.spv'])
+        self.execute([
+            'glslangValidator', '-V', SOURCE / 'examples/saxpy.comp', '-o',
+            'fresh.spv'
+        ])
         self.assertEqual(self.binary('fresh.spv'), self.binary(SAXPY))
-        self.assertEqual(values(self.simulate(SAXPY, *EXAMPLE, '--print', '1=f32').out),
-                         [str(2 * x + x + 10) for x in range(1, 9)])
+        self.assertEqual(
+            values(self.simulate(SAXPY, *EXAMPLE, '--print', '1=f32').out),
+            [str(2 * x + x + 10) for x in range(1, 9)])
 
     def test_embedding(self):
         embed = [BUILD / 'tests/commands/embed']
-        self.assertEqual(self.execute(embed, stdin=SAXPY.read_bytes()).out, '12 24 36 48\n')
-        self.assertIn('<input>: error: byte ',
-                      self.execute(embed, stdin=SAXPY.read_bytes()[:202], status=1).err)
+        self.assertEqual(
+            self.execute(embed, stdin=SAXPY.read_bytes()).out, '12 24 36 48\n')
+        self.assertIn(
+            '<input>: error: byte ',
+            self.execute(embed, stdin=SAXPY.read_bytes()[:202], status=1).err)
 
 
 class Programs(CommandTest):
+
     def test_assembly(self):
-        result = self.simulate('-', '--groups=2', '--local=3', '--value=0=u32:0*6',
-                               '--value=1=u32:40', '--buffer', '0=' + self.write('b', ''),
+        result = self.simulate('-',
+                               '--groups=2',
+                               '--local=3',
+                               '--value=0=u32:0*6',
+                               '--value=1=u32:40',
+                               '--buffer',
+                               '0=' + self.write('b', ''),
                                status=2)
         self.assertIn('given twice', result.err)
 
-        result = self.simulate('-', '--groups=2', '--local=3', '--value=1=u32:40',
-                               '--buffer', '0=' + self.write('b', bytes(24)),
-                               '--print=0=u32', stdin=ASSEMBLY.encode())
+        result = self.simulate('-',
+                               '--groups=2',
+                               '--local=3',
+                               '--value=1=u32:40',
+                               '--buffer',
+                               '0=' + self.write('b', bytes(24)),
+                               '--print=0=u32',
+                               stdin=ASSEMBLY.encode())
         self.assertEqual(values(result.out), [str(n) for n in range(40, 46)])
 
     def test_nir_dump(self):
@@ -57,7 +78,8 @@ class Programs(CommandTest):
         self.assertEqual(self.read('data'), struct.pack('<32I', *range(5, 37)))
 
     def test_builtin(self):
-        for shader in ['fill_align1_pattern4'], ['--builtin', 'fill_align1_pattern4']:
+        for shader in ['fill_align1_pattern4'
+                       ], ['--builtin', 'fill_align1_pattern4']:
             result = self.simulate(*shader, '--groups=1', '--value=0=u8:0*8',
                                    '--value=1=u64:1', '--value=2=u64:4',
                                    '--value=3=u8:1..4', '--print=0=u8')
@@ -65,9 +87,14 @@ class Programs(CommandTest):
 
 
 class Values(CommandTest):
+
     def through(self, given, printed):
-        return values(self.simulate('-', '--groups=1', '--value=0=' + given,
-                                    '--print=0=' + printed, stdin=b'stop').out)
+        return values(
+            self.simulate('-',
+                          '--groups=1',
+                          '--value=0=' + given,
+                          '--print=0=' + printed,
+                          stdin=b'stop').out)
 
     def test_types(self):
         for given, printed, expected in (
@@ -82,8 +109,9 @@ class Values(CommandTest):
             self.assertEqual(self.through(given, printed), expected.split())
 
     def test_wrong_calls(self):
-        for option in ('--value=2=u8:256', '--value=2=u8:-1', '--value=2=i8:128',
-                       '--value=2=f16:1e5', '--value=2=f64:1', '--value=2=u8:1,',
+        for option in ('--value=2=u8:256', '--value=2=u8:-1',
+                       '--value=2=i8:128', '--value=2=f16:1e5',
+                       '--value=2=f64:1', '--value=2=u8:1,',
                        '--value=2=u8:3..1', '--value=2=u32:0*99999999999',
                        '--value=x=u8:1', '--value=2=addr:9', '--print=7=u8',
                        '--print=1=float', '--save=7=out', '--groups=0'):
@@ -92,6 +120,7 @@ class Values(CommandTest):
 
 
 class Failures(CommandTest):
+
     def test_missing_arguments_are_named(self):
         self.assertIn('slot 1 (Y) needs a buffer',
                       self.simulate(SAXPY, *EXAMPLE[:-2], status=1).err)
@@ -99,12 +128,19 @@ class Failures(CommandTest):
                       self.simulate(SAXPY, '--groups=1', status=1).err)
 
     def test_a_fault_saves_nothing(self):
-        result = self.simulate(SAXPY, *EXAMPLE, '--value=1=f32:0', '--save=1=out', status=1)
+        result = self.simulate(SAXPY,
+                               *EXAMPLE,
+                               '--value=1=f32:0',
+                               '--save=1=out',
+                               status=1)
         self.assertIn('saxpy.spv: error:', result.err)
         self.assertEqual(self.files(), [])
 
     def test_an_endless_loop_stops(self):
-        result = self.simulate('-', '--groups=1', '--steps=1000', status=1,
+        result = self.simulate('-',
+                               '--groups=1',
+                               '--steps=1000',
+                               status=1,
                                stdin=b'again:\njmp_exec_any again\nstop\n')
         self.assertIn('limit', result.err)
 
@@ -112,22 +148,32 @@ class Failures(CommandTest):
         self.write('x', bytes(4))
         self.write('saxpy.spv', SAXPY.read_bytes())
         for saves in ['1=x'], ['1=saxpy.spv'], ['0=out', '1=out']:
-            self.simulate('saxpy.spv', '--groups=1', '--value=push=f32:1', '--buffer=0=x',
-                          '--value=1=f32:1', *('--save=' + save for save in saves),
+            self.simulate('saxpy.spv',
+                          '--groups=1',
+                          '--value=push=f32:1',
+                          '--buffer=0=x',
+                          '--value=1=f32:1',
+                          *('--save=' + save for save in saves),
                           status=2)
-        self.assertEqual((self.files(), self.read('x')), (['saxpy.spv', 'x'], bytes(4)))
+        self.assertEqual((self.files(), self.read('x')),
+                         (['saxpy.spv', 'x'], bytes(4)))
 
 
 class Traces(CommandTest):
+
     def test_a_lane_shows_its_values(self):
         trace = self.simulate(SAXPY, *EXAMPLE, '--trace=2').out
         self.assertRegex(trace, r'000000ff +ffma .* -> r\d+=0x41980000')
 
     def test_an_inactive_lane_is_marked(self):
-        self.assertRegex(self.simulate(SAXPY, *EXAMPLE, '--trace=20').out, r' - ffma [^>]*\n')
+        self.assertRegex(
+            self.simulate(SAXPY, *EXAMPLE, '--trace=20').out,
+            r' - ffma [^>]*\n')
 
     def test_the_thread_must_exist(self):
-        self.assertIn('outside', self.simulate(SAXPY, *EXAMPLE, '--trace=32', status=1).err)
+        self.assertIn(
+            'outside',
+            self.simulate(SAXPY, *EXAMPLE, '--trace=32', status=1).err)
 
 
 if __name__ == '__main__':

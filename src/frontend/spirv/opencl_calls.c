@@ -7,6 +7,12 @@
 
 #define MAX_PARAMETERS 3
 
+static const struct agxc_opencl_function *const tables[] = {
+   agxc_opencl_exponential,
+   agxc_opencl_scaling,
+   agxc_opencl_trigonometric,
+};
+
 struct overload {
    unsigned width;
    enum glsl_base_type real;
@@ -78,29 +84,34 @@ declare(nir_shader *library, const struct agxc_opencl_function *function,
          describe_parameter(signature[i], i == 0, overload);
 }
 
-nir_shader *
-agxc_declare_opencl_library(void *mem_ctx)
+static void
+declare_overloads(nir_shader *library,
+                  const struct agxc_opencl_function *function)
 {
    static const unsigned widths[] = {1, 2, 3, 4, 8, 16};
    static const char *const address_spaces[] = {"", "U3AS1", "U3AS3", "U3AS4"};
+   unsigned spaces =
+      strpbrk(function->signature, "FI") ? ARRAY_SIZE(address_spaces) : 1;
 
+   for (unsigned i = 0; i < ARRAY_SIZE(widths) * spaces; ++i) {
+      struct overload overload = {widths[i / spaces], GLSL_TYPE_FLOAT,
+                                  address_spaces[i % spaces]};
+
+      declare(library, function, overload);
+      overload.real = GLSL_TYPE_FLOAT16;
+      declare(library, function, overload);
+   }
+}
+
+nir_shader *
+agxc_declare_opencl_library(void *mem_ctx)
+{
    nir_shader *library =
       nir_shader_create(mem_ctx, MESA_SHADER_KERNEL, &agx_nir_options);
 
-   for (const struct agxc_opencl_function *function = agxc_opencl_functions;
-        function->name; ++function) {
-      unsigned spaces =
-         strpbrk(function->signature, "FI") ? ARRAY_SIZE(address_spaces) : 1;
-
-      for (unsigned i = 0; i < ARRAY_SIZE(widths) * spaces; ++i) {
-         unsigned width = widths[i / spaces];
-         const char *space = address_spaces[i % spaces];
-
-         declare(library, function,
-                 (struct overload){width, GLSL_TYPE_FLOAT, space});
-         declare(library, function,
-                 (struct overload){width, GLSL_TYPE_FLOAT16, space});
-      }
+   for (unsigned i = 0; i < ARRAY_SIZE(tables); ++i) {
+      for (unsigned j = 0; tables[i][j].name; ++j)
+         declare_overloads(library, &tables[i][j]);
    }
 
    return library;
@@ -115,12 +126,14 @@ find_function(const nir_function *callee)
    char *name;
    size_t length = strtoul(callee->name + 2, &name, 10);
 
-   for (const struct agxc_opencl_function *function = agxc_opencl_functions;
-        function->name; ++function) {
-      if (strlen(function->name) == length &&
-          !strncmp(function->name, name, length) &&
-          strlen(function->signature) == callee->num_params)
-         return function;
+   for (unsigned i = 0; i < ARRAY_SIZE(tables); ++i) {
+      for (const struct agxc_opencl_function *function = tables[i];
+           function->name; ++function) {
+         if (strlen(function->name) == length &&
+             !strncmp(function->name, name, length) &&
+             strlen(function->signature) == callee->num_params)
+            return function;
+      }
    }
 
    return NULL;

@@ -1,8 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 
+/* OpenCL's mathematics. docs/inputs.md gives the accuracy. */
+
 #pragma once
 
-#include "compiler/nir/nir_builder.h"
+#include <math.h>
+
+#include "compiler/nir/nir_builtin_builder.h"
 
 /* One function of OpenCL's library, on 32-bit floats. */
 struct agxc_opencl_function {
@@ -21,5 +25,46 @@ struct agxc_opencl_function {
    bool whole_vectors;
 };
 
-/* Ends with an empty entry. */
-extern const struct agxc_opencl_function agxc_opencl_functions[];
+/* Each ends with an empty entry. */
+extern const struct agxc_opencl_function agxc_opencl_exponential[];
+extern const struct agxc_opencl_function agxc_opencl_scaling[];
+extern const struct agxc_opencl_function agxc_opencl_trigonometric[];
+
+static inline nir_def *
+is_whole(nir_builder *b, nir_def *x)
+{
+   return nir_feq(b, nir_ftrunc(b, x), x);
+}
+
+static inline nir_def *
+imm(nir_builder *b, double value)
+{
+   return nir_imm_float(b, (float)value);
+}
+
+static inline nir_def *
+magnitude_below(nir_builder *b, nir_def *x, double bound)
+{
+   return nir_flt_imm(b, nir_fabs(b, x), bound);
+}
+
+/* terms[0] + terms[1] x + terms[2] x^2 ... */
+static inline nir_def *
+polynomial(nir_builder *b, nir_def *x, const double *terms, unsigned count)
+{
+   nir_def *sum = imm(b, terms[--count]);
+
+   while (count)
+      sum = nir_ffma(b, sum, x, imm(b, terms[--count]));
+
+   return sum;
+}
+
+#define POLYNOMIAL(b, x, ...)                                                  \
+   polynomial(b, x, (const double[]){__VA_ARGS__},                             \
+              sizeof((const double[]){__VA_ARGS__}) / sizeof(double))
+
+/* x + x^3 tail(x^2), which keeps all of a small x */
+#define ODD_SERIES(b, x, ...)                                                  \
+   nir_ffma(b, nir_fmul(b, x, POLYNOMIAL(b, nir_fmul(b, x, x), __VA_ARGS__)),  \
+            nir_fmul(b, x, x), x)

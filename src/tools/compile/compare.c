@@ -142,6 +142,9 @@ read_table(void *mem_ctx, const char *path, struct agxc_error *error)
       char *fields[MAX_FIELDS];
       unsigned count = split_fields(next_line(&rest), fields);
 
+      if (count == 1 && !strncmp(fields[0], "```", 3))
+         continue;
+
       if (count > 1 && !strcasecmp(fields[0], "shader")) {
          read_header(table, fields, count);
       } else if (count && table->field_count &&
@@ -302,6 +305,10 @@ compare_stats(const char *before_path, const char *after_path,
       if (before->fields[column] && after->fields[column]) {
          report_column(before, after, column);
          reported++;
+      } else if (before->fields[column] || after->fields[column]) {
+         fprintf(stderr, "%s: warning: no column %s\n",
+                 input_name(before->fields[column] ? after_path : before_path),
+                 known_columns().columns[column].name);
       }
    }
 

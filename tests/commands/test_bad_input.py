@@ -12,7 +12,7 @@ from commands import ADD, KEY, SAXPY, CommandTest, rows, serialize
 class Broken(CommandTest):
 
     def batch(self, variants):
-        """Compiles them all at once, and returns the numbers of those refused."""
+        """Compiles them in one run. Returns the numbers of those refused."""
         for number, contents in enumerate(variants):
             self.write(f'in/{number:04}.nir', contents)
         self.write('in/last.spv', SAXPY.read_bytes())

@@ -38,6 +38,7 @@ add_test_setup(
 subdir('nir_text')
 subdir('isa')
 subdir('sim')
+subdir('check')
 subdir('fuzz')
 subdir('scripts')
 subdir('bench')

@@ -15,6 +15,8 @@
  */
 #define STEP_ALLOWANCE 256
 
+#define SHORT_CHECK_STEPS 20000
+
 struct agxc_checker {
    struct agxc_check_options options;
    struct agxc_reference *incoming;
@@ -33,6 +35,10 @@ struct trial {
    struct agxc_reference *selected;
    struct agxc_simulation simulation;
    uint64_t *counts, seed;
+
+   /* Of the incoming shader, on the seeds so far */
+   uint64_t steps;
+
    struct agxc_check_result *result;
 
    /* Whether any run compared something with each reference */
@@ -62,7 +68,6 @@ agxc_checker_create(const nir_shader *incoming,
    if (options)
       checker->options = *options;
 
-   checker->options.seeds = checker->options.seeds ?: AGXC_CHECK_DEFAULT_SEEDS;
    checker->incoming = agxc_reference_create(checker, incoming, true);
    return checker;
 }
@@ -106,7 +111,8 @@ step_allowance(const struct agxc_checker *checker, const struct agxc_run *run)
    uint64_t steps = run->steps + checker->incoming->main.instr_count;
 
    /* After an undefined run, not ending would prove nothing. */
-   return 4096 + steps * (run->undefined ? 4 : STEP_ALLOWANCE) / MIN2(groups, 4);
+   return 4096 +
+          steps * (run->undefined ? 4 : STEP_ALLOWANCE) / MIN2(groups, 4);
 }
 
 static enum agxc_verdict
@@ -189,6 +195,8 @@ check_seed(void *mem_ctx, struct trial *trial)
    const struct agxc_run *incoming = incoming_run(trial->checker, trial->seed);
    struct agxc_run *selected = NULL;
 
+   trial->steps += incoming->steps;
+
    if (incoming->unfinished)
       return report(trial, AGXC_VERDICT_INCONCLUSIVE, "", incoming->unfinished);
 
@@ -201,19 +209,37 @@ check_seed(void *mem_ctx, struct trial *trial)
    trial->simulation.expected = incoming;
    trial->simulation.run = agxc_run_create(mem_ctx, incoming->inputs);
 
-   if (!agxc_simulate(&trial->simulation, &settings, &result, &error))
-      return judge_stop(trial, result.status, incoming->undefined, &error);
-
    if (trial->selected) {
       selected = agxc_run_create(mem_ctx, incoming->inputs);
       agxc_interpret(trial->selected, selected, steps * 4, NULL);
-
-      if (selected->unfinished)
-         return report(trial, AGXC_VERDICT_INCONCLUSIVE, "",
-                       selected->unfinished);
    }
 
+   /* The compiler may have settled what was undefined when it came in. */
+   bool is_settled = selected && !selected->undefined && !selected->unfinished;
+
+   if (!agxc_simulate(&trial->simulation, &settings, &result, &error)) {
+      bool is_excused = !is_settled || result.status == AGXC_SIM_STEP_LIMIT;
+      return judge_stop(trial, result.status,
+                        is_excused ? incoming->undefined : NULL, &error);
+   }
+
+   if (selected && selected->unfinished)
+      return report(trial, AGXC_VERDICT_INCONCLUSIVE, "", selected->unfinished);
+
    return judge_effects(trial, incoming, selected, trial->simulation.run);
+}
+
+static bool
+wants_another_seed(const struct trial *trial)
+{
+   unsigned wanted = trial->checker->options.seeds;
+
+   if (!wanted) {
+      wanted =
+         AGXC_CHECK_DEFAULT_SEEDS * (trial->steps < SHORT_CHECK_STEPS ? 2 : 1);
+   }
+
+   return trial->result->seeds < wanted;
 }
 
 static enum agxc_verdict
@@ -222,7 +248,8 @@ check_seeds(struct trial *trial)
    const struct agxc_check_options *options = &trial->checker->options;
    enum agxc_verdict verdict = AGXC_VERDICT_INCONCLUSIVE;
 
-   for (unsigned i = 0; i < options->seeds; ++i) {
+   for (unsigned i = 0; wants_another_seed(trial); ++i) {
+      trial->result->seeds++;
       void *mem_ctx = ralloc_context(NULL);
       trial->seed = options->first_seed + i;
       verdict = check_seed(mem_ctx, trial);

@@ -14,6 +14,9 @@
 #include "agxc/sim.h"
 #include "asahi/compiler/agx_compile.h"
 
+/* By default there are at least this many seeds, and twice as many if the runs
+ * are short.
+ */
 #define AGXC_CHECK_DEFAULT_SEEDS 4
 
 /* Device memory with given contents. `address` is a multiple of 4. */
@@ -66,6 +69,8 @@ struct agxc_check_tally {
 };
 
 struct agxc_check_result {
+   unsigned seeds;
+
    /* Of the binary, preamble included, and how many ran on any seed */
    unsigned instrs, instrs_run;
 

@@ -15,6 +15,9 @@ struct word {
 /* A stream of random numbers */
 struct dice {
    uint64_t state;
+
+   /* The sign for a float */
+   bool negative;
 };
 
 static uint32_t
@@ -38,8 +41,8 @@ make_single(const struct agxc_style *style, struct dice *dice)
       return PICK(dice, extremes);
 
    /* Mostly below 1, where colours do not saturate */
-   uint32_t sign = style->negative_floats && roll(dice, 3) == 0;
-   uint32_t exponent = 124 + roll(dice, style->negative_floats ? 5 : 3);
+   uint32_t sign = dice->negative;
+   uint32_t exponent = 124 + roll(dice, style->signs ? 5 : 3);
    return sign << 31 | exponent << 23 | roll(dice, 1 << 23);
 }
 
@@ -52,7 +55,7 @@ make_half(const struct agxc_style *style, struct dice *dice)
    if (style->wild && roll(dice, 64) == 0)
       return PICK(dice, extremes);
 
-   uint32_t sign = style->negative_floats && roll(dice, 3) == 0;
+   uint32_t sign = style->signs && roll(dice, 2);
    return sign << 15 | (12 + roll(dice, 3)) << 10 | roll(dice, 1 << 10);
 }
 
@@ -116,6 +119,9 @@ make_word(const struct agxc_style *style, struct dice *dice, unsigned size,
    if ((roles & AGXC_ROLE_SINGLE) && size == 4)
       return make_single(style, dice);
 
+   if (style->reckless && !(roles & AGXC_ROLE_LOOP) && roles && roll(dice, 2))
+      return make_bits(style, dice, size);
+
    if (roles &
        (AGXC_ROLE_INDEX | AGXC_ROLE_LIMIT | AGXC_ROLE_LOOP | AGXC_ROLE_DIVISOR))
       return make_count(style, dice, roles);
@@ -144,6 +150,12 @@ given_byte(const struct agxc_inputs *inputs, uint64_t address)
    return NULL;
 }
 
+bool
+agxc_is_given(const struct agxc_inputs *inputs, struct agxc_place place)
+{
+   return place.space == AGXC_SPACE_DEVICE && given_byte(inputs, place.address);
+}
+
 static struct agxc_place
 word_of(struct agxc_place place)
 {
@@ -162,6 +174,15 @@ make_piece(const struct agxc_inputs *inputs, struct agxc_place place,
    }
 
    struct dice dice = {inputs->style.seed ^ agxc_hash_place(place)};
+
+   /* Pointers differ from seed to seed, but not in their low bits. So two seeds
+    * can give an input both signs.
+    */
+   if (inputs->style.signs) {
+      place.address &= place.space == AGXC_SPACE_DEVICE ? 0xff : UINT64_MAX;
+      dice.negative = (agxc_hash_place(place) + inputs->style.signs) % 2;
+   }
+
    return make_word(&inputs->style, &dice, size, roles);
 }
 
@@ -209,7 +230,7 @@ agxc_input(struct agxc_inputs *inputs, struct agxc_place place, unsigned size,
    /* A 64-bit count is small too. */
    if (size == 8 && !inputs->fixed && !(roles & AGXC_ROLE_POINTER) &&
        (roles & (AGXC_ROLE_INDEX | AGXC_ROLE_LOOP)) &&
-       !given_byte(inputs, place.address)) {
+       !inputs->style.reckless) {
       struct agxc_hint zero = {place, 4, 0};
       zero.place.address += 4;
 
@@ -234,7 +255,7 @@ void
 agxc_apply_hint(struct agxc_inputs *inputs, const struct agxc_hint *hint)
 {
    struct agxc_place place = hint->place;
-   if (place.space == AGXC_SPACE_DEVICE && given_byte(inputs, place.address))
+   if (agxc_is_given(inputs, place))
       return;
 
    for (unsigned i = 0; i < hint->size; ++i, ++place.address) {

@@ -32,7 +32,15 @@ struct agxc_style {
    /* Some values are extreme: NaNs, denormals, the largest integers. */
    bool wild;
 
-   bool negative_floats;
+   /* Half of the floats are negative, or else the other half, or none. */
+   enum {
+      AGXC_POSITIVE,
+      AGXC_SOME_NEGATIVE,
+      AGXC_OTHERS_NEGATIVE
+   } signs;
+
+   /* Even some counts and offsets are any bits at all. */
+   bool reckless;
 
    /* Most texels are 0 or 1. */
    bool stark;
@@ -82,6 +90,9 @@ struct agxc_inputs *agxc_inputs_create(void *mem_ctx,
                                        const struct agxc_reference *incoming,
                                        const struct agxc_check_options *options,
                                        const struct agxc_style *style);
+
+/* Whether the caller of the check has given a place its contents. */
+bool agxc_is_given(const struct agxc_inputs *inputs, struct agxc_place place);
 
 void agxc_apply_hint(struct agxc_inputs *inputs, const struct agxc_hint *hint);
 

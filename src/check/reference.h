@@ -19,7 +19,7 @@ enum agxc_role {
    AGXC_ROLE_DIVISOR = BITFIELD_BIT(7), /* better not zero */
    AGXC_ROLE_SHIFT = BITFIELD_BIT(8),
    AGXC_ROLE_OUTPUT = BITFIELD_BIT(9), /* the number of a varying */
-   AGXC_ROLE_BITS = BITFIELD_BIT(10), /* any other integer */
+   AGXC_ROLE_BITS = BITFIELD_BIT(10),  /* any other integer */
 };
 
 struct agxc_function {

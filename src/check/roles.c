@@ -12,7 +12,8 @@
 #define POINTER_ROLES (AGXC_ROLE_POINTER | AGXC_ROLE_POINTER_HIGH)
 
 /* Those that an arithmetic result hands on to its operands */
-#define MAGNITUDE_ROLES (AGXC_ROLE_INDEX | AGXC_ROLE_LIMIT | AGXC_ROLE_LOOP | AGXC_ROLE_OUTPUT)
+#define MAGNITUDE_ROLES                                                        \
+   (AGXC_ROLE_INDEX | AGXC_ROLE_LIMIT | AGXC_ROLE_LOOP | AGXC_ROLE_OUTPUT)
 
 struct analysis {
    const struct agxc_function *function;

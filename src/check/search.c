@@ -69,12 +69,15 @@ choose_style(const struct search *search)
       .tight = turn % 4 == 2 && search->try < 2,
       .stark = turn % 4 == 2,
       .wild = turn % 4 == 3 && is_daring,
-      .negative_floats = turn % 2 == 1 && is_daring,
+      .signs = turn % 2 == 0 || !is_daring ? AGXC_POSITIVE
+               : turn % 4 == 1             ? AGXC_SOME_NEGATIVE
+                                           : AGXC_OTHERS_NEGATIVE,
+      .reckless = turn >= 3 && turn != 6 && search->try == 0,
    };
 }
 
-/* A branch on an inexact float derails the incoming shader, but not the NIR that
- * selection saw. Some seeds go for the code behind such branches.
+/* A branch on an inexact float derails the incoming shader, but not the NIR
+ * that selection saw. Some seeds go for the code behind such branches.
  */
 static bool
 takes_risks(const struct search *search)
@@ -91,7 +94,8 @@ grade(const struct search *search, const struct candidate *candidate)
    if (candidate->defined == 0)
       return GRADE_NO_EFFECT;
 
-   return candidate->run->derailed && !takes_risks(search) ? GRADE_DERAILED : GRADE_SOUND;
+   return candidate->run->derailed && !takes_risks(search) ? GRADE_DERAILED
+                                                           : GRADE_SOUND;
 }
 
 static uint64_t
@@ -117,7 +121,8 @@ measure(const struct search *search, struct candidate *candidate)
    const struct agxc_table *effects = &candidate->run->effects;
 
    util_dynarray_foreach(&effects->entries, struct agxc_effect, effect)
-      candidate->defined += effect->value.slack.unknown & 1 ? 0 : 1.0 / effects->count;
+      candidate->defined +=
+         effect->value.slack.unknown & 1 ? 0 : 1.0 / effects->count;
 
    nir_foreach_block(block, search->incoming->main.impl) {
       nir_instr *first = nir_block_first_instr(block);
@@ -151,7 +156,9 @@ run_candidate(struct search *search, struct candidate *candidate,
 
    exploration->outcomes =
       rzalloc_array(candidate, uint8_t, incoming->main.instr_count);
-   exploration->stop_if_derailed = search->best && grade(search, search->best) == GRADE_SOUND && !takes_risks(search);
+   exploration->stop_if_derailed = search->best &&
+                                   grade(search, search->best) == GRADE_SOUND &&
+                                   !takes_risks(search);
    util_dynarray_init(&exploration->turns, candidate);
 
    do {
@@ -182,9 +189,12 @@ merit(const struct candidate *candidate)
 }
 
 static bool
-is_better(const struct search *search, const struct candidate *a, const struct candidate *b)
+is_better(const struct search *search, const struct candidate *a,
+          const struct candidate *b)
 {
-   return grade(search, a) != grade(search, b) ? grade(search, a) > grade(search, b) : merit(a) > merit(b);
+   return grade(search, a) != grade(search, b)
+             ? grade(search, a) > grade(search, b)
+             : merit(a) > merit(b);
 }
 
 /* The outcomes of an instruction in the best run and the earlier seeds */
@@ -221,10 +231,13 @@ guarded_instrs(const struct search *search, nir_def *condition, unsigned depth)
          nir_if *nif = nir_src_parent_if(use);
          bool ends_loop = nir_block_ends_in_break(nir_if_last_then_block(nif));
 
-         count += missed_instrs(search, ends_loop ? nif->cf_node.parent : &nif->cf_node);
-      } else if (depth > 0 && nir_src_parent_instr(use)->type == nir_instr_type_alu) {
+         count += missed_instrs(search, ends_loop ? nif->cf_node.parent
+                                                  : &nif->cf_node);
+      } else if (depth > 0 &&
+                 nir_src_parent_instr(use)->type == nir_instr_type_alu) {
          nir_def *next = nir_instr_def(nir_src_parent_instr(use));
-         count += next->bit_size == 1 ? guarded_instrs(search, next, depth - 1) : 0;
+         count +=
+            next->bit_size == 1 ? guarded_instrs(search, next, depth - 1) : 0;
       }
    }
 
@@ -264,7 +277,8 @@ steer_selects(const struct search *search, struct util_dynarray *hints)
    unsigned rarity = 1 << (search->try / 2 % 3);
    uint64_t random = agxc_mix(search->seed, search->try);
 
-   util_dynarray_foreach(&search->best->exploration.turns, struct agxc_turn, turn) {
+   util_dynarray_foreach(&search->best->exploration.turns, struct agxc_turn,
+                         turn) {
       const nir_instr *instr = &turn->comparison->instr;
 
       if (!(outcomes_so_far(search, instr) & turn->outcome) &&
@@ -313,7 +327,8 @@ try_once(void *mem_ctx, struct search *search)
       vary_best(search, &candidate->hints, &style);
 
    run_candidate(search, candidate, &style);
-   search->overruns += candidate->run->unfinished && (!best || best->run->unfinished);
+   search->overruns +=
+      candidate->run->unfinished && (!best || best->run->unfinished);
 
    if (!best || is_better(search, candidate, best)) {
       search->best = candidate;

@@ -7,7 +7,8 @@ agxc_table_init(struct agxc_table *table, void *mem_ctx, unsigned entry_size)
 {
    *table = (struct agxc_table){.entry_size = entry_size, .bucket_count = 256};
    util_dynarray_init(&table->entries, mem_ctx);
-   table->buckets = rzalloc_array(mem_ctx, struct agxc_bucket, table->bucket_count);
+   table->buckets =
+      rzalloc_array(mem_ctx, struct agxc_bucket, table->bucket_count);
 }
 
 static struct agxc_place *
@@ -28,10 +29,12 @@ hash_of(struct agxc_place place)
 
 /* The bucket that holds a place, or would. */
 static struct agxc_bucket *
-bucket_for(const struct agxc_table *table, struct agxc_place place, uint32_t hash)
+bucket_for(const struct agxc_table *table, struct agxc_place place,
+           uint32_t hash)
 {
    for (uint32_t i = hash;; ++i) {
-      struct agxc_bucket *bucket = &table->buckets[i & (table->bucket_count - 1)];
+      struct agxc_bucket *bucket =
+         &table->buckets[i & (table->bucket_count - 1)];
       if (!bucket->number)
          return bucket;
 
@@ -49,11 +52,13 @@ grow(struct agxc_table *table)
    unsigned old_count = table->bucket_count;
 
    table->bucket_count *= 4;
-   table->buckets = rzalloc_array(table->entries.mem_ctx, struct agxc_bucket, table->bucket_count);
+   table->buckets = rzalloc_array(table->entries.mem_ctx, struct agxc_bucket,
+                                  table->bucket_count);
 
    for (unsigned i = 0; i < old_count; ++i) {
       if (old[i].number)
-         *bucket_for(table, *entry_at(table, old[i].number), old[i].hash) = old[i];
+         *bucket_for(table, *entry_at(table, old[i].number), old[i].hash) =
+            old[i];
    }
 
    ralloc_free(old);

@@ -65,7 +65,7 @@ struct agxc_table {
    /* Open addressing. An entry's number counts from 1, and 0 is none. */
    struct agxc_bucket {
       uint32_t hash, number;
-   } *buckets;
+   } * buckets;
    unsigned bucket_count;
 };
 

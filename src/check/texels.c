@@ -144,7 +144,9 @@ agxc_read_texels(const struct agxc_run *run, unsigned thread,
 
    for (unsigned c = 0; c < 4; ++c) {
       double x = SATURATE(0.5 + (component_at(&key, c) - 0.5) * contrast);
-      result[c] = agxc_within(agxc_float_to_bits(x, query->bit_size), query->bit_size, doubt ? doubt * contrast + rounding : 0);
+      result[c] =
+         agxc_within(agxc_float_to_bits(x, query->bit_size), query->bit_size,
+                     doubt ? doubt * contrast + rounding : 0);
    }
 
    result[4] = isfinite(doubt) ? agxc_known(key.hash & 1)

@@ -263,7 +263,7 @@ explore_comparison(struct agxc_group *g, nir_alu_instr *alu,
          .hint = {input->origin, input->origin_size},
       };
 
-      if (input->origin_size &&
+      if (input->origin_size && !agxc_is_given(g->run->inputs, input->origin) &&
           solve(alu->op, i, other, nir_src_bit_size(alu->src[i].src), wanted,
                 &turn.hint.bits))
          util_dynarray_append(&exploration->turns, turn);

@@ -100,6 +100,11 @@ own_error(const struct agxc_operation *operation, const struct operands *in,
    case nir_op_f2fmp:
       return is_exact ? 0 : 2 * fabs(result);
 
+   /* A conversion that rounds may be merged with the next. */
+   case nir_op_u2f16:
+   case nir_op_i2f16:
+      return is_exact || fabs(result) < 2048 ? 0 : fabs(result);
+
    default:
       return 0;
    }
@@ -241,6 +246,32 @@ spread_of_polynomial(const struct agxc_operation *operation,
    return true;
 }
 
+/* Whether an operand is so far from 1 that, in another order, a partial result
+ * could leave the range of floats.
+ */
+static bool
+may_leave_range(const struct agxc_operation *operation,
+                const struct operands *in)
+{
+   bool is_half = operation->result_bits == 16;
+   unsigned factors =
+      operation->op == nir_op_fmul || operation->op == nir_op_ffma ? 2 : 0;
+
+   if (!factors && operation->op != nir_op_fadd && operation->op != nir_op_fsub)
+      return false;
+
+   for (unsigned i = 0; i < operation->source_count; ++i) {
+      double x = fabs(in->x[i]);
+
+      if (i >= factors ? x > (is_half ? 0x1p14 : 0x1p126)
+                       : x > (is_half ? 0x1p8 : 0x1p62) ||
+                            (x != 0 && x < (is_half ? 0x1p-14 : 0x1p-62)))
+         return true;
+   }
+
+   return false;
+}
+
 static bool
 is_undefined(const struct agxc_operation *operation, const struct operands *in,
              double result)
@@ -251,6 +282,7 @@ is_undefined(const struct agxc_operation *operation, const struct operands *in,
            (in->has_nan || isnan(result))) ||
           ((freedoms & nir_fp_preserve_inf) &&
            (in->has_infinity || isinf(result))) ||
+          ((freedoms & nir_fp_no_reassoc) && may_leave_range(operation, in)) ||
           turns_within_bounds(operation, in);
 }
 

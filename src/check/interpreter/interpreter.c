@@ -200,7 +200,8 @@ must_stop(struct agxc_workgroup *workgroup)
 
    if (++run->steps > workgroup->step_limit)
       run->unfinished = "it reaches the step limit";
-   else if (workgroup->exploration && workgroup->exploration->stop_if_derailed && run->derailed)
+   else if (workgroup->exploration &&
+            workgroup->exploration->stop_if_derailed && run->derailed)
       run->unfinished = run->undefined;
 
    return run->unfinished;

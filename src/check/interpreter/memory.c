@@ -191,7 +191,8 @@ load(struct agxc_group *g, const struct access *access, unsigned size,
    if (access->doubt || is_outside)
       g->run->undefined = g->run->undefined ?: "a load has a bad address";
 
-   g->run->derailed |= is_outside || (access->doubt && place.address % MIN2(size, 4));
+   g->run->derailed |=
+      is_outside || (access->doubt && place.address % MIN2(size, 4));
 
    if (is_outside)
       return agxc_unknown(0, size * 8);
@@ -220,7 +221,8 @@ repeats_store(const struct agxc_group *g, const struct agxc_memory_word *word,
 
    return word->writes[offset].who &&
           word->writes[offset].when >= g->workgroup->synchronized &&
-          held.bits == piece->bits && held.slack.unknown == piece->slack.unknown;
+          held.bits == piece->bits &&
+          held.slack.unknown == piece->slack.unknown;
 }
 
 /* Returns whether it changed memory that is an effect. */
@@ -284,7 +286,8 @@ addressing_of(const struct agxc_group *g, nir_intrinsic_instr *intr,
          nir_intrinsic_sign_extend(intr) ? nir_src_bit_size(src[1]) : 64;
       mode.align_mul =
          has_format ? util_format_get_blocksize(nir_intrinsic_format(intr)) : 4;
-      mode.scale = mode.align_mul << (has_format ? nir_intrinsic_base(intr) : 0);
+      mode.scale = mode.align_mul
+                   << (has_format ? nir_intrinsic_base(intr) : 0);
    } else if (nir_intrinsic_has_base(intr)) {
       mode.offset = nir_intrinsic_base(intr) * (mode.base ? 1ll : 2ll);
    }
@@ -319,7 +322,8 @@ locate(const struct agxc_group *g, const struct addressing *mode, unsigned lane)
 
    if (mode->index) {
       uint64_t index = mode->index->value[lane].u64;
-      address += (uint64_t)util_sign_extend(index, mode->index_bits) * mode->scale;
+      address +=
+         (uint64_t)util_sign_extend(index, mode->index_bits) * mode->scale;
       loose |= mode->index->loose;
    }
 

@@ -37,7 +37,11 @@ struct agxc_effect {
 
 /* Who touched a byte last, and after how many barriers */
 struct agxc_touch {
-   uint16_t who, when;
+   uint16_t who;
+   uint16_t when : 15;
+
+   /* Only by atomic, coherent or volatile accesses, which may race together */
+   uint16_t coherent : 1;
 };
 
 struct agxc_memory_word {

@@ -54,9 +54,12 @@ is_uniform(const struct agxc_operation *operation,
 {
    for (unsigned i = 0; i < operation->source_count; ++i) {
       const nir_const_value *values = sources[i]->value;
+      uint64_t differences = sources[i]->loose;
 
-      if (sources[i]->loose || values[0].u64 != values[1].u64 ||
-          memcmp(values, values + 1, (AGXC_LANES - 1) * sizeof(*values)))
+      for (unsigned lane = 1; lane < AGXC_LANES && !differences; ++lane)
+         differences = values[lane].u64 ^ values[0].u64;
+
+      if (differences)
          return false;
    }
 

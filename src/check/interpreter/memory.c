@@ -11,7 +11,6 @@
 /* A touch is by a thread's number plus one, or by one of these. */
 #define SEVERAL_OF_GROUP 0x4000 /* with one of them */
 #define SEVERAL_GROUPS   0x8000
-#define ORDERED_ACCESS   0xc000 /* an atomic, coherent or volatile one */
 
 struct access {
    struct agxc_place place;
@@ -38,16 +37,6 @@ is_coherent(enum gl_access_qualifier qualifiers)
    return qualifiers & (ACCESS_COHERENT | ACCESS_VOLATILE);
 }
 
-static uint16_t
-toucher(const struct agxc_group *g, const struct access *access)
-{
-   if (access->qualifiers & ACCESS_CAN_REORDER)
-      return SEVERAL_GROUPS;
-
-   return is_coherent(access->qualifiers) ? ORDERED_ACCESS
-                                          : g->first_thread + access->lane + 1;
-}
-
 static bool
 is_in_group(const struct agxc_group *g, uint16_t who)
 {
@@ -55,41 +44,61 @@ is_in_group(const struct agxc_group *g, uint16_t who)
           (who & ~SEVERAL_OF_GROUP) - 1 - g->first_thread < AGXC_LANES;
 }
 
-/* Whether nothing orders an earlier touch before one by `who`. */
+/* Whether nothing orders an earlier touch before one that happens now. */
 static bool
-is_unordered(const struct agxc_group *g, struct agxc_touch touch, uint16_t who)
+is_unordered(const struct agxc_group *g, struct agxc_touch earlier,
+             struct agxc_touch now)
 {
-   if (!touch.who || touch.when < g->workgroup->synchronized)
+   if (!earlier.who || earlier.when < g->workgroup->synchronized)
       return false;
 
-   if (touch.who == who && who != SEVERAL_GROUPS)
+   if (earlier.who == now.who && now.who != SEVERAL_GROUPS)
       return false;
 
-   return !is_in_group(g, touch.who) || touch.when >= g->synchronized;
+   return !is_in_group(g, earlier.who) || earlier.when >= g->synchronized;
+}
+
+static bool
+conflicts(const struct agxc_group *g, struct agxc_touch earlier,
+          struct agxc_touch now)
+{
+   return !(earlier.coherent && now.coherent) && is_unordered(g, earlier, now);
+}
+
+static struct agxc_touch
+join(const struct agxc_group *g, struct agxc_touch earlier, struct agxc_touch now)
+{
+   if (is_unordered(g, earlier, now)) {
+      bool is_one_group = is_in_group(g, earlier.who) && is_in_group(g, now.who);
+
+      now.who = is_one_group ? now.who | SEVERAL_OF_GROUP : SEVERAL_GROUPS;
+      now.coherent &= earlier.coherent;
+   }
+
+   return now;
 }
 
 static void
 touch(struct agxc_group *g, struct agxc_memory_word *word,
       const struct access *access, unsigned bytes, bool is_write)
 {
-   uint16_t who = toucher(g, access), now = g->workgroup->clock;
+   /* A load that may be reordered races even with its own thread's stores. */
+   struct agxc_touch now = {
+      .who = access->qualifiers & ACCESS_CAN_REORDER ? SEVERAL_GROUPS : g->first_thread + access->lane + 1,
+      .when = g->workgroup->clock,
+      .coherent = is_coherent(access->qualifiers),
+   };
+
    unsigned raced = 0;
 
    u_foreach_bit(i, bytes) {
-      struct agxc_touch *read = &word->reads[i];
-      bool follows_reader = is_unordered(g, *read, who);
+      struct agxc_touch *last = is_write ? &word->writes[i] : &word->reads[i];
 
-      if (is_unordered(g, word->writes[i], who) || (is_write && follows_reader))
+      if (conflicts(g, word->writes[i], now) ||
+          (is_write && conflicts(g, word->reads[i], now)))
          raced |= BITFIELD_BIT(i);
 
-      if (is_write)
-         word->writes[i] = (struct agxc_touch){who, now};
-      else if (!follows_reader)
-         *read = (struct agxc_touch){who, now};
-      else if (is_in_group(g, read->who) && is_in_group(g, who))
-         *read = (struct agxc_touch){who | SEVERAL_OF_GROUP, now};
-      else
-         *read = (struct agxc_touch){SEVERAL_GROUPS, now};
+      *last = join(g, *last, now);
    }
 
    if (raced & ~word->contested) {

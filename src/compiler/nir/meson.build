@@ -9,3 +9,14 @@ agxc_preprocess_files = files(
   'preprocess_optimize.c',
   'preprocess_survey.c',
 )
+
+agxc_nir_files = files(
+  'access.c',
+  'addresses.c',
+  'lower.c',
+  'rank.c',
+  'reassociate.c',
+  'simplify.c',
+  'survey.c',
+  'vectorize.c',
+)

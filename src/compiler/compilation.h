@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: MIT */
+
+/* What the passes over one shader share. */
+
+#pragma once
+
+#include "agxc/nir.h"
+#include "compiler/ir/ir.h"
+#include "support/fail.h"
+
+/* Forms without hardware evidence, which agxc_options.experimental allows. */
+enum agxc_experiment {
+   /* SIMD-wide xor and up shuffles, which applegpu describes */
+   AGXC_EXPERIMENT_SHUFFLES = 1 << 0,
+};
+
+struct agxc_compilation {
+   nir_shader *nir;
+   const struct agx_shader_key *key;
+   const struct agxc_options *options;
+   struct agx_shader_info *info;
+   struct agxc_error *error;
+
+   /* enum agxc_experiment */
+   unsigned experiments;
+
+   bool validate;
+
+   /* Ralloc contexts that last for the compilation, and for one pass */
+   void *memory, *scratch;
+
+   /* The preamble is NULL if there is none. */
+   struct agxc_program *main, *preamble;
+
+   /* What info->rodata describes */
+   uint16_t constants[AGXC_ISA_UNIFORM_HALVES];
+
+   struct util_dynarray binary;
+};
+
+/* A zeroed array that lasts until the pass ends. */
+#define agxc_scratch_array(program, type, count)                               \
+   rzalloc_array((program)->compilation->scratch, type, count)
+
+/* The most register halves that the program may declare. */
+unsigned agxc_register_limit(const struct agxc_program *program);
+
+static inline bool
+agxc_inside_sample_loop(const struct agxc_program *program)
+{
+   const struct agxc_compilation *compilation = program->compilation;
+
+   return compilation->info->stage == MESA_SHADER_FRAGMENT &&
+          compilation->key->fs.inside_sample_loop && !program->is_preamble;
+}

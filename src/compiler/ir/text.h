@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: MIT */
+
+/* The words that the IR's printer and parser share. Each list is indexed by an
+ * enum, or by the bits of one.
+ */
+
+#pragma once
+
+static const char *const agxc_block_kind_names[] = {
+   "entry", "then", "else", "endif", "loop", "endloop",
+};
+
+static const char *const agxc_mod_names[] = {
+   "abs", "neg", "sext", "cache", "discard",
+};
+
+static const char *const agxc_instr_flag_names[] = {
+   "invariant", "speculate", "convergent", "volatile", "spill",
+};

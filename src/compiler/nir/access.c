@@ -1,0 +1,344 @@
+/* SPDX-License-Identifier: MIT */
+
+#include "compiler/nir/access.h"
+
+/* Additions followed down from one address, which bounds the work on each */
+#define MAX_STEPS 12
+
+struct splitter {
+   struct agxc_sum *sum;
+   unsigned steps;
+   bool saw_amul, overflowed;
+};
+
+static void
+add_term(struct splitter *s, nir_scalar value, uint64_t factor)
+{
+   struct agxc_sum *sum = s->sum;
+   unsigned at = 0;
+
+   while (at < sum->count &&
+          (sum->terms[at].value.def->index != value.def->index
+              ? sum->terms[at].value.def->index < value.def->index
+              : sum->terms[at].value.comp < value.comp))
+      at++;
+
+   if (at < sum->count && agxc_scalars_equal(sum->terms[at].value, value)) {
+      sum->terms[at].factor += factor;
+   } else if (sum->count == AGXC_MAX_TERMS) {
+      s->overflowed = true;
+   } else {
+      memmove(&sum->terms[at + 1], &sum->terms[at],
+              (sum->count++ - at) * sizeof(*sum->terms));
+      sum->terms[at] = (struct agxc_term){value, factor};
+   }
+}
+
+/* Whether a scalar is something times a constant. */
+static bool
+match_scaling(nir_scalar scalar, nir_scalar *inner, uint64_t *factor)
+{
+   nir_op op = agxc_op_of(scalar);
+
+   if (op != nir_op_amul && op != nir_op_imul && op != nir_op_ishl)
+      return false;
+
+   for (unsigned i = op == nir_op_ishl; i < 2; i++) {
+      nir_scalar constant = agxc_alu_source(scalar, i);
+
+      if (nir_scalar_is_const(constant)) {
+         uint64_t value = nir_scalar_as_uint(constant);
+
+         *inner = agxc_alu_source(scalar, 1 - i);
+         *factor =
+            op == nir_op_ishl ? 1ull << (value % scalar.def->bit_size) : value;
+         return true;
+      }
+   }
+
+   return false;
+}
+
+static void
+split(struct splitter *s, nir_scalar scalar, uint64_t factor, unsigned depth)
+{
+   nir_scalar inner;
+   uint64_t scaling;
+
+   if (nir_scalar_is_const(scalar)) {
+      s->sum->constant = (int64_t)((uint64_t)s->sum->constant +
+                                   factor * nir_scalar_as_uint(scalar));
+   } else if (depth && agxc_op_of(scalar) == nir_op_iadd &&
+              s->steps++ < MAX_STEPS) {
+      split(s, agxc_alu_source(scalar, 0), factor, depth);
+      split(s, agxc_alu_source(scalar, 1), factor, depth);
+   } else if (depth && match_scaling(scalar, &inner, &scaling)) {
+      s->saw_amul |= agxc_op_of(scalar) == nir_op_amul && factor == 1;
+      split(s, inner, factor * scaling, depth - 1);
+   } else {
+      add_term(s, scalar, factor);
+   }
+}
+
+/* Returns whether the sum has an amul among its terms. */
+static bool
+split_sum(nir_scalar scalar, unsigned depth, struct agxc_sum *sum)
+{
+   for (;; depth--) {
+      struct splitter s = {.sum = sum};
+
+      sum->count = 0;
+      sum->constant = 0;
+      split(&s, scalar, 1, depth);
+
+      if (!s.overflowed) {
+         unsigned bits = scalar.def->bit_size;
+
+         sum->constant =
+            util_sign_extend(sum->constant & BITFIELD64_MASK(bits), bits);
+         return s.saw_amul;
+      }
+   }
+}
+
+void
+agxc_split_sum(nir_scalar scalar, unsigned depth, struct agxc_sum *sum)
+{
+   split_sum(scalar, depth, sum);
+}
+
+/* Takes the extended word that changes most often out of the base. */
+static void
+find_offset(struct agxc_address *address)
+{
+   struct agxc_sum *base = &address->base;
+   struct agxc_term *best = NULL;
+
+   for (struct agxc_term *term = base->terms; term < base->terms + base->count;
+        term++) {
+      nir_op op = agxc_op_of(term->value);
+
+      if ((op == nir_op_u2u64 || op == nir_op_i2i64) && base->count > 1 &&
+          agxc_alu_source(term->value, 0).def->bit_size <= 32 &&
+          (!best || agxc_rank_of(term->value) >= agxc_rank_of(best->value)))
+         best = term;
+   }
+
+   if (!best)
+      return;
+
+   address->offset = agxc_alu_source(best->value, 0);
+   address->scale = best->factor;
+   address->is_signed = agxc_op_of(best->value) == nir_op_i2i64;
+
+   base->count--;
+   memmove(best, best + 1, (base->terms + base->count - best) * sizeof(*best));
+}
+
+static void
+analyse_address(struct agxc_access *access)
+{
+   struct agxc_address *address = &access->address;
+   nir_scalar whole =
+      nir_scalar_resolved(nir_get_io_offset_src(access->intr)->ssa, 0);
+
+   if (access->space != AGXC_SPACE_DEVICE) {
+      /* Truncation commutes with the sum. */
+      if (agxc_op_of(whole) == nir_op_u2u16 &&
+          agxc_alu_source(whole, 0).def->bit_size == 32)
+         whole = agxc_alu_source(whole, 0);
+
+      address->offset = whole;
+      split_sum(whole, 3, &address->parts);
+      access->constant = address->parts.constant;
+      if (access->space == AGXC_SPACE_LOCAL)
+         access->constant += nir_intrinsic_base(access->intr);
+      return;
+   }
+
+   split_sum(whole, 2, &address->base);
+   find_offset(address);
+   access->constant = address->base.constant;
+
+   if (!address->offset.def)
+      return;
+
+   address->bounded = address->scale == 1 && !address->is_signed &&
+                      address->offset.def->bit_size == 32 &&
+                      split_sum(address->offset, 2, &address->parts);
+
+   if (address->bounded)
+      access->constant += address->parts.constant;
+   else
+      split_sum(address->offset, 0, &address->parts);
+}
+
+static bool
+classify(nir_intrinsic_instr *intr, struct agxc_access *access)
+{
+   switch (intr->intrinsic) {
+   case nir_intrinsic_global_atomic:
+   case nir_intrinsic_global_atomic_swap:
+      access->atomic = true;
+      FALLTHROUGH;
+   case nir_intrinsic_load_global:
+   case nir_intrinsic_load_global_constant:
+   case nir_intrinsic_store_global:
+      access->space = AGXC_SPACE_DEVICE;
+      break;
+   case nir_intrinsic_load_shared:
+   case nir_intrinsic_store_shared:
+      access->space = AGXC_SPACE_LOCAL;
+      break;
+   case nir_intrinsic_load_scratch:
+   case nir_intrinsic_store_scratch:
+      access->space = AGXC_SPACE_STACK;
+      break;
+   default:
+      return false;
+   }
+
+   access->intr = intr;
+   access->stores = !nir_intrinsic_infos[intr->intrinsic].has_dest;
+
+   const nir_def *data = access->stores ? intr->src[0].ssa : &intr->def;
+
+   access->element = CLAMP(data->bit_size / 8, 1, 4);
+   access->count = data->num_components * (data->bit_size == 64 ? 2 : 1);
+   return true;
+}
+
+static bool
+same_terms(const struct agxc_sum *a, const struct agxc_sum *b)
+{
+   for (unsigned i = 0; i < a->count && a->count == b->count; i++) {
+      if (!agxc_scalars_equal(a->terms[i].value, b->terms[i].value) ||
+          a->terms[i].factor != b->terms[i].factor)
+         return false;
+   }
+
+   return a->count == b->count;
+}
+
+static bool
+same_family(const struct agxc_access *a, const struct agxc_access *b)
+{
+   const struct agxc_address *x = &a->address, *y = &b->address;
+
+   return a->space == b->space && x->scale == y->scale &&
+          x->is_signed == y->is_signed && x->bounded == y->bounded &&
+          same_terms(&x->base, &y->base) && same_terms(&x->parts, &y->parts) &&
+          (x->bounded || a->space != AGXC_SPACE_DEVICE ||
+           x->parts.constant == y->parts.constant);
+}
+
+static uint32_t
+hash_terms(const struct agxc_sum *sum)
+{
+   uint32_t hash = 0;
+
+   for (const struct agxc_term *t = sum->terms; t < sum->terms + sum->count;
+        t++)
+      hash = (hash + t->value.def->index * 4 + t->value.comp) * 0x9e3779b1u;
+
+   return hash;
+}
+
+/* Sharing between accesses far apart would only tie up registers, so a small
+ * table that forgets is enough.
+ */
+#define FAMILY_TABLE_BITS 8
+
+struct finder {
+   struct util_dynarray *accesses;
+
+   /* 1 more than the index of a family's first access */
+   uint32_t families[1 << FAMILY_TABLE_BITS];
+
+   /* By space: the epoch for loads, and the last access of any kind */
+   unsigned epochs[AGXC_NUM_SPACES], last[AGXC_NUM_SPACES];
+   unsigned next_epoch;
+};
+
+static void
+find_family(struct finder *f, struct agxc_access *access, unsigned index)
+{
+   const struct agxc_access *all = f->accesses->data;
+   uint32_t hash = hash_terms(&access->address.base) +
+                   3 * hash_terms(&access->address.parts);
+   uint32_t *entry = &f->families[(hash + access->space * 0x55555555u) >>
+                                  (32 - FAMILY_TABLE_BITS)];
+
+   if (!*entry || !same_family(&all[*entry - 1], access))
+      *entry = index + 1;
+
+   access->family = *entry - 1;
+}
+
+/* Loads pass each other between two writes. Stores pass only the stores of
+ * their own family that come just before them, at lower addresses.
+ */
+static void
+find_epoch(struct finder *f, struct agxc_access *access, unsigned index)
+{
+   enum agxc_space space = access->space;
+
+   if (!access->stores && !access->atomic &&
+       nir_intrinsic_can_reorder(access->intr))
+      return;
+
+   const struct agxc_access *all = f->accesses->data;
+   const struct agxc_access *last =
+      f->last[space] ? &all[f->last[space] - 1] : NULL;
+   bool alone = access->atomic ||
+                (nir_intrinsic_has_access(access->intr) &&
+                 (nir_intrinsic_access(access->intr) & ACCESS_VOLATILE));
+
+   f->last[space] = alone ? 0 : index + 1;
+
+   if (!access->stores && !alone) {
+      access->epoch = f->epochs[space];
+      return;
+   }
+
+   bool follows =
+      !alone && last && last->stores && last->family == access->family &&
+      last->constant + (int64_t)last->element * last->count <= access->constant;
+
+   access->epoch = follows ? last->epoch : ++f->next_epoch;
+   f->epochs[space] = ++f->next_epoch;
+}
+
+static void
+end_epochs(struct finder *f)
+{
+   for (unsigned space = 0; space < AGXC_NUM_SPACES; space++) {
+      f->epochs[space] = ++f->next_epoch;
+      f->last[space] = 0;
+   }
+}
+
+void
+agxc_find_accesses(nir_block *block, struct util_dynarray *accesses)
+{
+   struct finder f = {.accesses = accesses};
+   end_epochs(&f);
+
+   nir_foreach_instr(instr, block) {
+      if (instr->type != nir_instr_type_intrinsic)
+         continue;
+
+      nir_intrinsic_instr *intr = nir_instr_as_intrinsic(instr);
+      unsigned index = util_dynarray_num_elements(accesses, struct agxc_access);
+      struct agxc_access access = {0};
+
+      if (classify(intr, &access)) {
+         analyse_address(&access);
+         find_family(&f, &access, index);
+         find_epoch(&f, &access, index);
+         util_dynarray_append(accesses, access);
+      } else if (!nir_intrinsic_can_reorder(intr)) {
+         end_epochs(&f);
+      }
+   }
+}

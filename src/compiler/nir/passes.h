@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: MIT */
+
+/* The NIR half of the pipeline. A NIR pass costs many times what an IR pass
+ * does, so this half does only what needs NIR: lowering by Mesa's own passes,
+ * control flow, and rewrites that are not exact.
+ */
+
+#pragma once
+
+#include "agxc/nir.h"
+#include "compiler/nir/nir_builder.h"
+
+/* What a shader holds, so that a pass with nothing to do is not run. */
+enum agxc_nir_content {
+   AGXC_NIR_BRANCHES = BITFIELD_BIT(0),
+   AGXC_NIR_LOOPS = BITFIELD_BIT(1),
+   AGXC_NIR_CONTINUES = BITFIELD_BIT(2),
+   AGXC_NIR_VARIABLES = BITFIELD_BIT(3),
+   AGXC_NIR_UNDEFS = BITFIELD_BIT(4),
+   AGXC_NIR_VECTOR_ALU = BITFIELD_BIT(5),
+   AGXC_NIR_VECTOR_PHIS = BITFIELD_BIT(6),
+   AGXC_NIR_FLOAT_ARITHMETIC = BITFIELD_BIT(7),
+   AGXC_NIR_MEMORY = BITFIELD_BIT(8),
+   AGXC_NIR_SCRATCH = BITFIELD_BIT(9),
+   AGXC_NIR_SHUFFLES = BITFIELD_BIT(10),
+   AGXC_NIR_REDUCIBLE = BITFIELD_BIT(11),
+   AGXC_NIR_BARRIERS = BITFIELD_BIT(12),
+
+   /* Things that selection does not take */
+   AGXC_NIR_ODD_ALU = BITFIELD_BIT(13),
+   AGXC_NIR_ODD_WIDE = BITFIELD_BIT(14),
+   AGXC_NIR_ODD_NARROW = BITFIELD_BIT(15),
+   AGXC_NIR_ODD_ACCESS = BITFIELD_BIT(16),
+   AGXC_NIR_DIVISION = BITFIELD_BIT(17),
+   AGXC_NIR_FRAG_COORD = BITFIELD_BIT(18),
+   AGXC_NIR_FIXED_ADDRESSES = BITFIELD_BIT(19),
+};
+
+struct agxc_nir_state {
+   nir_shader *nir;
+   const struct agx_shader_key *key;
+
+   /* A ralloc context that lasts for one pass */
+   void *scratch;
+
+   /* enum agxc_nir_content, as of the last survey */
+   unsigned holds;
+};
+
+/* Refuses a shader whose functions or nesting the passes cannot take. */
+bool agxc_nir_check_shape(nir_shader *nir, struct agxc_error *error);
+
+void agxc_nir_survey(struct agxc_nir_state *state);
+
+/* The size that nir_lower_bit_size must give an instruction, or 0. */
+unsigned agxc_nir_widened_size(const nir_instr *instr, void *data);
+
+void agxc_nir_lower(struct agxc_nir_state *state);
+void agxc_nir_simplify(struct agxc_nir_state *state);
+void agxc_nir_uniform_subgroups(struct agxc_nir_state *state);
+void agxc_nir_lower_addresses(struct agxc_nir_state *state);
+void agxc_nir_reassociate(struct agxc_nir_state *state);
+void agxc_nir_finish(struct agxc_nir_state *state);
+
+/* How often a value changes. Work on values of low rank can be done early: by
+ * the compiler, by the preamble, or outside a loop.
+ */
+enum agxc_rank {
+   AGXC_RANK_CONSTANT,
+   AGXC_RANK_UNIFORM,
+
+   /* Plus the depth of the loop in which it changes */
+   AGXC_RANK_VARYING,
+};
+
+/* Keeps each instruction's rank in its pass_flags, and its place in its index.
+ */
+void agxc_nir_rank(nir_function_impl *impl, bool soft_fault);
+
+static inline unsigned
+agxc_rank_of(nir_scalar scalar)
+{
+   return nir_def_instr(scalar.def)->pass_flags;
+}
+
+static inline bool
+agxc_scalars_equal(nir_scalar a, nir_scalar b)
+{
+   return a.def == b.def && a.comp == b.comp;
+}
+
+static inline nir_scalar
+agxc_alu_source(nir_scalar scalar, unsigned index)
+{
+   return nir_scalar_chase_movs(nir_scalar_chase_alu_src(scalar, index));
+}
+
+/* The opcode that makes a scalar, or nir_num_opcodes. */
+static inline nir_op
+agxc_op_of(nir_scalar scalar)
+{
+   return nir_scalar_is_alu(scalar) ? nir_scalar_alu_op(scalar)
+                                    : nir_num_opcodes;
+}
+
+/* Builds an instruction on scalars with no moves, and ranks it. */
+nir_scalar agxc_nir_build(nir_builder *b, nir_op op, const nir_scalar *srcs);
+nir_scalar agxc_nir_constant(nir_builder *b, uint64_t value, unsigned bit_size);
+
+#define agxc_nir_alu(b, op, ...)                                               \
+   agxc_nir_build(b, op, (const nir_scalar[]){__VA_ARGS__})

@@ -1,0 +1,287 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Selects, ifs and ballots each make their own comparison, and a boolean is a
+ * select between constants. So whatever reads a boolean can often repeat its
+ * comparison, and the boolean goes away.
+ */
+
+#include "compiler/passes/fold.h"
+
+static const struct agxc_instr *
+select_def(const struct agxc_folder *f, struct agxc_ref ref)
+{
+   const struct agxc_instr *def = agxc_def(f, ref);
+
+   return def && (def->op == AGXC_OP_ICMPSEL || def->op == AGXC_OP_FCMPSEL)
+             ? def
+             : NULL;
+}
+
+static const struct agxc_instr *
+boolean_def(const struct agxc_folder *f, struct agxc_ref ref)
+{
+   const struct agxc_instr *def = select_def(f, ref);
+
+   return def && def->src[2].kind == AGXC_REF_IMM &&
+                def->src[3].kind == AGXC_REF_IMM
+             ? def
+             : NULL;
+}
+
+static bool
+rewrite_select(struct agxc_folder *f, struct agxc_instr *instr,
+               const struct agxc_instr *like, struct agxc_ref if_true,
+               struct agxc_ref if_false)
+{
+   return agxc_rewrite(f, instr, like->op, like->payload, like->src[0],
+                       like->src[1], if_true, if_false);
+}
+
+/* What an instruction gives when source `i` is a constant, if that is simple.
+ */
+static bool
+result_given(const struct agxc_folder *f, const struct agxc_instr *instr,
+             unsigned i, struct agxc_ref constant, struct agxc_ref *result)
+{
+   struct agxc_ref srcs[AGXC_MIN_SRC_CAPACITY];
+   unsigned size = instr->dest->size;
+   uint32_t bits;
+
+   memcpy(srcs, instr->src, instr->num_srcs * sizeof(*srcs));
+   agxc_retarget(&srcs[i], constant);
+
+   if (agxc_evaluate_constants(instr, srcs, &bits)) {
+      *result = agxc_imm(bits, size);
+      return true;
+   }
+
+   if (instr->op != AGXC_OP_BITOP)
+      return false;
+
+   struct agxc_ref other = srcs[1 - i];
+   uint32_t possible = agxc_known_bits(f->program, other), when_set;
+
+   srcs[1 - i] = agxc_imm(0, 2);
+   agxc_evaluate_constants(instr, srcs, &bits);
+   srcs[1 - i] = agxc_imm(possible, 2);
+   agxc_evaluate_constants(instr, srcs, &when_set);
+
+   *result = bits == when_set ? agxc_imm(bits, size) : other;
+   return bits == when_set ||
+          (bits == 0 && when_set == possible && other.size == size);
+}
+
+bool
+agxc_fold_into_select(struct agxc_folder *f, struct agxc_instr *instr)
+{
+   for (unsigned i = 0; i < instr->num_srcs; i++) {
+      const struct agxc_instr *def = boolean_def(f, instr->src[i]);
+      struct agxc_ref if_true, if_false;
+
+      /* Repeating a comparison keeps its sources alive, so only nearby. */
+      if (def &&
+          (agxc_used_once(f, instr->src[i]) || def->block == instr->block) &&
+          result_given(f, instr, i, def->src[2], &if_true) &&
+          result_given(f, instr, i, def->src[3], &if_false))
+         return rewrite_select(f, instr, def, if_true, if_false);
+   }
+
+   return false;
+}
+
+static void
+negate_comparison(struct agxc_instr *instr)
+{
+   if (instr->op != AGXC_OP_ICMPSEL && instr->op != AGXC_OP_FCMPSEL) {
+      instr->payload.cmp.invert = !instr->payload.cmp.invert;
+      return;
+   }
+
+   struct agxc_ref if_true = instr->src[2];
+   agxc_retarget(&instr->src[2], instr->src[3]);
+   agxc_retarget(&instr->src[3], if_true);
+}
+
+/* Each opcode that compares floats follows its twin for integers. */
+static bool
+repeat_comparison(struct agxc_folder *f, struct agxc_instr *instr,
+                  const struct agxc_instr *def)
+{
+   bool if_true =
+      agxc_test_integers(instr->payload.cmp.cond, def->src[2], instr->src[1]);
+   bool if_false =
+      agxc_test_integers(instr->payload.cmp.cond, def->src[3], instr->src[1]);
+   unsigned op = instr->op + (def->op == AGXC_OP_FCMPSEL);
+   struct agxc_ref a = def->src[0], b = def->src[1];
+
+   if (if_true == if_false ||
+       ((a.mods | b.mods) & ~agxc_op_infos[op].src[0].mods))
+      return false;
+
+   instr->op = op;
+   instr->payload.cmp.cond = def->payload.cmp.cond;
+   if (!if_true)
+      negate_comparison(instr);
+
+   agxc_set_source(f, &instr->src[1], b);
+   return agxc_set_source(f, &instr->src[0], a);
+}
+
+static_assert(AGXC_OP_FCMPSEL == AGXC_OP_ICMPSEL + 1 &&
+                 AGXC_OP_IF_FCMP == AGXC_OP_IF_ICMP + 1 &&
+                 AGXC_OP_FCMP_BALLOT == AGXC_OP_ICMP_BALLOT + 1 &&
+                 AGXC_OP_FCMP_QUAD_BALLOT == AGXC_OP_ICMP_QUAD_BALLOT + 1,
+              "twins are neighbours");
+
+/* Selecting on "a and b" or "a or b" is two selects, and no boolean. */
+static bool
+split_condition(struct agxc_folder *f, struct agxc_instr *instr)
+{
+   const struct agxc_instr *outer = select_def(f, instr->src[0]);
+   struct agxc_ref arms[2];
+
+   if (!outer || !agxc_used_once(f, instr->src[0]) ||
+       (outer->src[2].kind == AGXC_REF_IMM) ==
+          (outer->src[3].kind == AGXC_REF_IMM))
+      return false;
+
+   unsigned variable = outer->src[2].kind == AGXC_REF_IMM;
+   struct agxc_ref inner = outer->src[2 + variable];
+   if (!select_def(f, inner) || !agxc_used_once(f, inner))
+      return false;
+
+   struct agxc_builder b = agxc_before(f->program, instr);
+
+   arms[!variable] = instr->src[outer->src[3 - variable].value ? 3 : 2];
+   arms[variable] =
+      agxc_fold_new(f, agxc_icmpsel(&b, AGXC_ICOND_UEQ, inner, instr->src[1],
+                                    instr->src[2], instr->src[3]));
+
+   return rewrite_select(f, instr, outer, arms[0], arms[1]);
+}
+
+static bool
+fold_test_for_zero(struct agxc_folder *f, struct agxc_instr *instr)
+{
+   struct agxc_ref x = instr->src[0];
+   const struct agxc_instr *def = agxc_def_if(f, x, AGXC_OP_BITOP);
+
+   if (def && def->payload.alu.table == AGXC_TABLE_XOR &&
+       def->src[0].size <= x.size && def->src[1].size <= x.size) {
+      struct agxc_ref a = def->src[0], b = def->src[1];
+
+      agxc_set_source(f, &instr->src[1], b);
+      return agxc_set_source(f, &instr->src[0], a);
+   }
+
+   if (instr->op != AGXC_OP_ICMPSEL)
+      return false;
+
+   uint32_t bits = agxc_known_bits(f->program, x);
+
+   if (util_is_power_of_two_nonzero(bits) && agxc_is_imm(instr->src[2], 0) &&
+       agxc_is_imm(instr->src[3], bits))
+      return agxc_rewrite_as_move(f, instr, x);
+
+   return split_condition(f, instr);
+}
+
+/* Bounds checks test min(x, ~k) + k < n. That is x < n - k with a saturating
+ * subtraction, which all the accesses to a buffer share.
+ */
+static bool
+fold_bounds_check(struct agxc_folder *f, struct agxc_instr *instr)
+{
+   const struct agxc_instr *sum = agxc_def_if(f, instr->src[0], AGXC_OP_IADD);
+   if (!sum || sum->payload.bits || sum->dest->size != 2 ||
+       sum->src[1].kind != AGXC_REF_IMM || sum->src[1].mods)
+      return false;
+
+   const struct agxc_instr *least =
+      agxc_def_if(f, sum->src[0], AGXC_OP_ICMPSEL);
+   if (!least || least->payload.cmp.cond != AGXC_ICOND_ULT ||
+       !agxc_is_imm(least->src[1], ~sum->src[1].value) ||
+       !agxc_is_imm(least->src[3], ~sum->src[1].value) ||
+       !agxc_refs_equal(least->src[0], least->src[2]))
+      return false;
+
+   struct agxc_builder b = agxc_before(f->program, instr);
+   struct agxc_ref x = least->src[0];
+   struct agxc_ref room =
+      agxc_alu(&b, AGXC_OP_IADD, AGXC_PAYLOAD(.alu.saturate = true), 2,
+               instr->src[1], agxc_with_mods(sum->src[1], AGXC_MOD_NEG));
+
+   agxc_set_source(f, &instr->src[1], agxc_fold_new(f, room));
+   return agxc_set_source(f, &instr->src[0], x);
+}
+
+/* 1 or 0 if the comparison is known, and else -1. */
+static int
+known_outcome(const struct agxc_folder *f, const struct agxc_instr *instr)
+{
+   struct agxc_ref a = instr->src[0], b = instr->src[1];
+   unsigned cond = instr->payload.cmp.cond;
+   uint32_t most = agxc_known_bits(f->program, a);
+
+   if (b.kind != AGXC_REF_IMM)
+      return -1;
+
+   if (a.kind == AGXC_REF_IMM)
+      return agxc_test_integers(cond, a, b);
+
+   if (cond == AGXC_ICOND_ULT)
+      return most < b.value ? 1 : -1;
+
+   return (cond == AGXC_ICOND_UEQ && (b.value & ~most)) ||
+                (cond == AGXC_ICOND_UGT && most <= b.value)
+             ? 0
+             : -1;
+}
+
+/* Only an unsigned comparison can read a half in place of its extension. */
+static bool
+drop_sign(const struct agxc_folder *f, struct agxc_instr *instr)
+{
+   if (!agxc_is_signed_condition(instr->payload.cmp.cond))
+      return false;
+
+   for (unsigned i = 0; i < 2; i++) {
+      if (agxc_known_bits(f->program, instr->src[i]) >>
+          (16 * instr->src[i].size - 1))
+         return false;
+   }
+
+   instr->payload.cmp.cond -= AGXC_ICOND_SEQ;
+   return true;
+}
+
+bool
+agxc_fold_comparison(struct agxc_folder *f, struct agxc_instr *instr)
+{
+   struct agxc_ref *src = instr->src;
+   unsigned cond = instr->payload.cmp.cond;
+
+   if (instr->op == AGXC_OP_ICMPSEL) {
+      int outcome =
+         agxc_refs_equal(src[2], src[3]) ? 1 : known_outcome(f, instr);
+
+      if (outcome >= 0)
+         return agxc_rewrite_as_move(f, instr, src[outcome ? 2 : 3]);
+   }
+
+   if (drop_sign(f, instr))
+      return true;
+
+   if (cond == AGXC_ICOND_ULT && fold_bounds_check(f, instr))
+      return true;
+
+   if (src[1].kind != AGXC_REF_IMM)
+      return false;
+
+   const struct agxc_instr *def = boolean_def(f, src[0]);
+   if (def)
+      return repeat_comparison(f, instr, def);
+
+   return cond == AGXC_ICOND_UEQ && src[1].value == 0 &&
+          fold_test_for_zero(f, instr);
+}

@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Moves each constant or uniform that an operand cannot hold into a value.
+ * Groups stay as they are, since the allocator assembles them with moves.
+ */
+
+#include "compiler/passes/passes.h"
+
+/* A move is shared only with nearby uses: another costs less than a register.
+ */
+#define NUM_RECENT   8
+#define MAX_DISTANCE 32
+
+struct recent_move {
+   uint64_t key;
+   struct agxc_ref result;
+   unsigned position;
+};
+
+struct legalizer {
+   struct agxc_program *program;
+   struct recent_move recent[NUM_RECENT];
+   unsigned oldest, position;
+};
+
+static void
+move_to_value(struct legalizer *l, struct agxc_instr *instr,
+              struct agxc_ref *src)
+{
+   struct agxc_ref plain = agxc_ref(src->kind, src->value, src->size);
+   struct recent_move *move = l->recent;
+
+   while (move < l->recent + NUM_RECENT &&
+          (move->key != agxc_ref_key(plain) ||
+           l->position - move->position > MAX_DISTANCE))
+      move++;
+
+   if (move == l->recent + NUM_RECENT) {
+      struct agxc_builder b = agxc_before(l->program, instr);
+
+      move = &l->recent[l->oldest++ % NUM_RECENT];
+      move->key = agxc_ref_key(plain);
+      move->result = agxc_mov(&b, src->size, plain);
+   }
+
+   move->position = l->position;
+   agxc_retarget(src, move->result);
+}
+
+/* A base address can be two uniforms as they lie. It becomes one reference,
+ * which tells the allocator to leave it.
+ */
+static void
+join_uniforms(struct agxc_instr *instr, struct agxc_ref *src)
+{
+   const struct agxc_operand_info *info = agxc_slot_info(instr, src);
+
+   if (!(info->uniform_sizes & 4) || src->kind != AGXC_REF_UNIFORM ||
+       src->value % 4 || src->value > info->max_uniform ||
+       !agxc_refs_equal(src[1], agxc_uniform(src->value + 2, 2)))
+      return;
+
+   instr->num_srcs--;
+   memmove(src + 1, src + 2,
+           (instr->src + instr->num_srcs - (src + 1)) * sizeof(*src));
+}
+
+static bool
+legalize_scalar(struct legalizer *l, struct agxc_instr *instr,
+                struct agxc_ref *src)
+{
+   const struct agxc_operand_info *info = agxc_slot_info(instr, src);
+
+   if (src->kind == AGXC_REF_IMM ? agxc_fit_immediate(instr, src)
+       : src->kind == AGXC_REF_UNIFORM
+          ? agxc_takes_uniform(instr, src) && src->value <= info->max_uniform
+          : true)
+      return true;
+
+   if (!info->reg_sizes) {
+      return agxc_fail(l->program->compilation->error,
+                       "the %s of %s is out of the hardware's range: %u",
+                       info->name, agxc_info(instr->op)->name, src->value);
+   }
+
+   move_to_value(l, instr, src);
+   return true;
+}
+
+/* The preamble did not take this sampler, so it is found by its number. */
+static void
+lower_sampler(struct agxc_program *program, struct agxc_instr *instr)
+{
+   struct agxc_ref number = instr->src[2];
+
+   instr->op = AGXC_OP_MOV;
+   instr->num_srcs = 0;
+   agxc_add_src(instr, 0, number);
+   program->compilation->info->uses_sampler_heap = true;
+}
+
+static bool
+legalize_instr(struct legalizer *l, struct agxc_instr *instr)
+{
+   if (instr->op == AGXC_OP_SAMPLER)
+      lower_sampler(l->program, instr);
+
+   if (instr->op >= AGXC_NUM_OPS)
+      return true;
+
+   for (struct agxc_ref *src = instr->src; src < instr->src + instr->num_srcs;
+        src = agxc_operand_end(instr, src)) {
+      if (agxc_operand_end(instr, src) > src + 1)
+         join_uniforms(instr, src);
+      else if (!legalize_scalar(l, instr, src))
+         return false;
+   }
+
+   return true;
+}
+
+bool
+agxc_legalize(struct agxc_program *program)
+{
+   agxc_foreach_block(program, block) {
+      struct legalizer l = {.program = program};
+
+      agxc_foreach_instr(block, instr) {
+         l.position++;
+         if (!legalize_instr(&l, instr))
+            return false;
+      }
+   }
+
+   return agxc_eliminate_dead_code(program);
+}

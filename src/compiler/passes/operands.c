@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: MIT */
+
+/* What an operand may be, where the instruction table alone does not say. */
+
+#include "compiler/passes/fold.h"
+
+bool
+agxc_zero_extends(const struct agxc_instr *instr, struct agxc_ref *src)
+{
+   switch (instr->op) {
+   case AGXC_OP_IADD:
+   case AGXC_OP_IMAD:
+      return !instr->payload.alu.saturate && !(src->mods & AGXC_MOD_SEXT) &&
+             src->elem != 4;
+   case AGXC_OP_BITOP:
+   case AGXC_OP_BFI:
+   case AGXC_OP_BFEIL:
+   case AGXC_OP_EXTR:
+   case AGXC_OP_POPCOUNT:
+   case AGXC_OP_FFS:
+      return true;
+   case AGXC_OP_MOV:
+      return instr->num_srcs == 1;
+   case AGXC_OP_ASR:
+      return src->slot == 1;
+   default:
+      return agxc_compares_integers(instr) && src->slot < 2 &&
+             !agxc_is_signed_condition(instr->payload.cmp.cond);
+   }
+}
+
+bool
+agxc_takes_uniform(const struct agxc_instr *instr, struct agxc_ref *src)
+{
+   return instr->op != AGXC_OP_PHI && agxc_is_scalar_operand(instr, src) &&
+          (agxc_slot_info(instr, src)->uniform_sizes & src->elem);
+}
+
+static bool
+fit_float(const struct agxc_instr *instr, struct agxc_ref *src)
+{
+   float value = agxc_float_value(*src);
+   uint16_t half = _mesa_float_to_half(value);
+   uint8_t minifloat;
+
+   if (agxc_minifloat_encode(value, &minifloat))
+      return true;
+
+   /* A half is widened as it is read, and takes less room. */
+   if (src->size == 2 && fui(_mesa_half_to_float(half)) == src->value &&
+       (agxc_slot_info(instr, src)->uniform_sizes & 1)) {
+      src->value = half;
+      src->size = src->elem = 1;
+   }
+
+   return false;
+}
+
+/* An offset into a heap is always in a register. */
+static bool
+is_heap_offset(const struct agxc_instr *instr, const struct agxc_ref *src)
+{
+   return src > instr->src && src[-1].elem == 4 &&
+          src[-1].kind == AGXC_REF_UNIFORM &&
+          agxc_slot_info(instr, &src[-1])->optional;
+}
+
+static void
+fit_addend(const struct agxc_instr *instr, struct agxc_ref *src)
+{
+   const struct agxc_operand_info *info = agxc_slot_info(instr, src);
+   unsigned bits = 16 * instr->dest->size * instr->num_dests;
+   int64_t value =
+      util_sign_extend(agxc_constant_value(*src) & BITFIELD64_MASK(bits), bits);
+
+   if (value < 0 && -value <= UINT16_MAX && (info->imm_mods & AGXC_MOD_NEG)) {
+      src->value = -value;
+      src->mods = AGXC_MOD_NEG;
+   } else if (value >= 0 && value <= UINT16_MAX) {
+      src->value = value;
+      src->mods = 0;
+   }
+}
+
+bool
+agxc_fit_immediate(struct agxc_instr *instr, struct agxc_ref *src)
+{
+   const struct agxc_operand_info *info = agxc_slot_info(instr, src);
+
+   if (info->minifloat)
+      return fit_float(instr, src);
+
+   if (instr->op == AGXC_OP_IADD || instr->op == AGXC_OP_IMAD) {
+      if (!instr->payload.alu.saturate)
+         fit_addend(instr, src);
+   } else if (src->value <= UINT16_MAX) {
+      src->mods &= ~AGXC_MOD_SEXT;
+   }
+
+   if (info->imm && src->value <= info->max_imm && !is_heap_offset(instr, src))
+      return true;
+
+   if (src->value <= UINT16_MAX && agxc_zero_extends(instr, src))
+      src->size = src->elem = 1;
+
+   return false;
+}

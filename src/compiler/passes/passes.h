@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: MIT */
+
+/* The passes over the IR, in the order that they first run. Each file opens
+ * with what its pass is for. One that returns false has set the error.
+ */
+
+#pragma once
+
+#include "compiler/compilation.h"
+#include "compiler/ir/builder.h"
+
+bool agxc_eliminate_dead_code(struct agxc_program *program);
+bool agxc_optimize(struct agxc_program *program);
+bool agxc_narrow(struct agxc_program *program);
+bool agxc_form_preamble(struct agxc_program *program);
+bool agxc_promote_constants(struct agxc_program *program);
+bool agxc_legalize(struct agxc_program *program);
+bool agxc_hoist_invariants(struct agxc_program *program);
+bool agxc_schedule(struct agxc_program *program);
+bool agxc_guard_shuffles(struct agxc_program *program);
+bool agxc_allocate_registers(struct agxc_program *program);
+bool agxc_lower_moves(struct agxc_program *program);
+bool agxc_frame(struct agxc_program *program);
+bool agxc_insert_waits(struct agxc_program *program);
+bool agxc_hint_register_cache(struct agxc_program *program);
+bool agxc_lower_control_flow(struct agxc_program *program);
+bool agxc_skip_inactive_code(struct agxc_program *program);
+
+/* What more than one of them needs to know of operands */
+
+static inline const struct agxc_operand_info *
+agxc_slot_info(const struct agxc_instr *instr, const struct agxc_ref *src)
+{
+   return &agxc_info(instr->op)->src[src->slot];
+}
+
+static inline bool
+agxc_is_scalar_operand(const struct agxc_instr *instr, struct agxc_ref *src)
+{
+   return (src == instr->src || src[-1].slot != src->slot) &&
+          agxc_operand_end(instr, src) == src + 1;
+}
+
+static inline bool
+agxc_compares_integers(const struct agxc_instr *instr)
+{
+   return instr->op == AGXC_OP_ICMPSEL || instr->op == AGXC_OP_IF_ICMP ||
+          instr->op == AGXC_OP_ICMP_BALLOT ||
+          instr->op == AGXC_OP_ICMP_QUAD_BALLOT;
+}
+
+static inline bool
+agxc_is_signed_condition(unsigned cond)
+{
+   return cond >= AGXC_ICOND_SEQ;
+}
+
+/* Whether a half would do in place of the word that it zero-extends to. */
+bool agxc_zero_extends(const struct agxc_instr *instr, struct agxc_ref *src);
+
+/* Whether a scalar operand can be a uniform of its size. */
+bool agxc_takes_uniform(const struct agxc_instr *instr, struct agxc_ref *src);
+
+/* Puts a constant scalar operand in its smallest equal form, and returns
+ * whether the instruction can hold it.
+ */
+bool agxc_fit_immediate(struct agxc_instr *instr, struct agxc_ref *src);
+
+/* The halves that the allocator can hand out without losing occupancy, to a
+ * program whose blocks need `pressure`.
+ */
+unsigned agxc_free_budget(const struct agxc_program *program,
+                          unsigned pressure);

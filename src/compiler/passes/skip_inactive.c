@@ -1,0 +1,141 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Code runs even when no lane is active, unless a jump goes over it. A jump has
+ * a cost of its own, so one goes only after a mask instruction that has enough
+ * work before its else or pop. Pops that no jump lands between are merged.
+ */
+
+#include "compiler/passes/passes.h"
+
+/* In issue cycles. Leaving a loop saves a trip only once, so it must be longer.
+ */
+#define WORTH_SKIPPING 24
+#define WORTH_LEAVING  64
+#define MEMORY_COST    24
+#define MAX_POPPED     3
+
+/* A mask instruction that has not met its else or pop yet. */
+struct region {
+   struct agxc_instr *start;
+   uint64_t cost_before;
+};
+
+struct skipper {
+   struct agxc_program *program;
+   struct util_dynarray open;
+   uint64_t cost;
+};
+
+static void
+open_region(struct skipper *s, struct agxc_instr *start)
+{
+   struct region region = {start, s->cost};
+   util_dynarray_append(&s->open, region);
+}
+
+static void
+skip_to(struct skipper *s, struct region region, struct agxc_instr *end,
+        unsigned threshold)
+{
+   if (!region.start || s->cost - region.cost_before < threshold)
+      return;
+
+   struct agxc_instr *previous = agxc_instr_at(end->block, end->link.prev);
+   struct agxc_builder b = agxc_before(s->program, end);
+
+   if (!previous || previous->op != AGXC_OP_LABEL) {
+      previous =
+         agxc_bare(&b, AGXC_OP_LABEL,
+                   AGXC_PAYLOAD(.jump.offset = s->program->num_labels++));
+   }
+
+   b = agxc_after(s->program, region.start);
+   agxc_bare(&b, AGXC_OP_JMP_EXEC_NONE, previous->payload);
+}
+
+static bool
+is_while(const struct agxc_instr *instr)
+{
+   return instr &&
+          (instr->op == AGXC_OP_WHILE_ICMP || instr->op == AGXC_OP_WHILE_FCMP);
+}
+
+/* A loop's tests stay open until the loop ends. */
+static void
+close_region(struct skipper *s, struct agxc_instr *end)
+{
+   struct region region = util_dynarray_pop(&s->open, struct region);
+
+   while (is_while(region.start)) {
+      skip_to(s, region, end, WORTH_LEAVING);
+      region = util_dynarray_pop(&s->open, struct region);
+   }
+
+   skip_to(s, region, end, WORTH_SKIPPING);
+}
+
+static void
+visit(struct skipper *s, struct agxc_instr *instr)
+{
+   const struct agxc_op_info *info = agxc_info(instr->op);
+   const struct agxc_block *block = instr->block;
+   bool pushes = agxc_is_if(instr) &&
+                 s->program->blocks[block->index + 1]->kind == AGXC_BLOCK_LOOP;
+
+   if (instr->op == AGXC_OP_ELSE_FCMP ||
+       (instr->op == AGXC_OP_POP_EXEC && instr->payload.cmp.nest))
+      close_region(s, instr);
+
+   s->cost += info->flags & AGXC_FLAG_SLOTTED ? MEMORY_COST : info->issue;
+
+   /* What a stop does with no lane active is unknown. */
+   if (instr->op == AGXC_OP_STOP)
+      s->cost += WORTH_LEAVING;
+
+   if ((agxc_is_if(instr) && !pushes) || is_while(instr) ||
+       instr->op == AGXC_OP_ELSE_FCMP)
+      open_region(s, instr);
+}
+
+static void
+merge_pops(struct agxc_program *program)
+{
+   struct agxc_instr *previous = NULL;
+
+   agxc_foreach_block(program, block) {
+      agxc_foreach_instr_safe(block, instr) {
+         if (instr->op != AGXC_OP_POP_EXEC) {
+            previous = NULL;
+         } else if (previous &&
+                    previous->payload.cmp.nest + instr->payload.cmp.nest <=
+                       MAX_POPPED) {
+            previous->payload.cmp.nest += instr->payload.cmp.nest;
+            agxc_remove(instr);
+         } else {
+            previous = instr;
+         }
+      }
+   }
+}
+
+bool
+agxc_skip_inactive_code(struct agxc_program *program)
+{
+   struct skipper s = {.program = program};
+   util_dynarray_init(&s.open, program->compilation->scratch);
+
+   if (program->num_blocks == 1)
+      return true;
+
+   agxc_foreach_block(program, block) {
+      /* Lanes are active when a loop starts, so there is nothing to skip. */
+      if (block->kind == AGXC_BLOCK_LOOP)
+         open_region(&s, NULL);
+
+      agxc_foreach_instr(block, instr)
+         visit(&s, instr);
+   }
+
+   merge_pops(program);
+   return true;
+}

@@ -1,0 +1,239 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Coalescing, as wishes that cost nothing to deny: a value is defined where its
+ * phi, its export or the rest of its group will want it, if that place is free.
+ */
+
+#include "compiler/regalloc/regalloc.h"
+
+struct agxc_web *
+agxc_web(const struct agxc_allocator *ra, uint32_t value)
+{
+   struct agxc_web *webs = ra->webs;
+
+   while (webs[value].parent != value)
+      value = webs[value].parent = webs[webs[value].parent].parent;
+
+   return &webs[value];
+}
+
+static void
+join_webs(struct agxc_allocator *ra, const struct agxc_instr *phi)
+{
+   agxc_foreach_ssa_src(phi, src) {
+      if (src->size == agxc_value_size(ra, src->value))
+         agxc_web(ra, src->value)->parent =
+            agxc_web(ra, phi->dest->value)->parent;
+   }
+}
+
+static bool
+is_whole(const struct agxc_allocator *ra, const struct agxc_ref *ref)
+{
+   return ref->kind == AGXC_REF_SSA &&
+          ref->size == agxc_value_size(ra, ref->value);
+}
+
+/* The walk is backwards, so the earliest group has the last word, but for one
+ * that runs less often.
+ */
+static void
+wish_for_group(struct agxc_allocator *ra, const struct agxc_ref *first,
+               const struct agxc_ref *end, unsigned weight, unsigned *weights)
+{
+   struct agxc_group *group =
+      linear_alloc(ra->program->arena, struct agxc_group);
+   struct agxc_ref *members =
+      linear_alloc_array(ra->program->arena, struct agxc_ref, end - first);
+   unsigned offset = 0;
+
+   memcpy(members, first, (end - first) * sizeof(*first));
+
+   for (const struct agxc_ref *ref = first; ref < end; offset += ref++->size) {
+      if (!is_whole(ra, ref))
+         continue;
+
+      struct agxc_web *web = agxc_web(ra, ref->value);
+
+      if (weight >= weights[web->parent]) {
+         weights[web->parent] = weight;
+         web->group = group;
+         web->offset = offset;
+      }
+   }
+
+   *group = (struct agxc_group){members, end - first, offset, AGXC_NO_REG};
+}
+
+/* The halves of a join wish for what their word does. */
+static bool
+inherit_wishes(struct agxc_allocator *ra, const struct agxc_instr *join)
+{
+   const struct agxc_web *word = agxc_web(ra, join->dest->value);
+
+   if (!word->group && !word->exported)
+      return false;
+
+   for (unsigned i = 0; i < 2; i++) {
+      if (is_whole(ra, &join->src[i])) {
+         struct agxc_web *half = agxc_web(ra, join->src[i].value);
+
+         half->group = word->group;
+         half->offset = word->offset + i;
+         half->exported = word->exported;
+         half->wish = word->exported ? word->wish + i : AGXC_NO_REG;
+      }
+   }
+
+   return true;
+}
+
+static void
+gather_wishes(struct agxc_allocator *ra, const struct agxc_instr *instr,
+              unsigned *weights)
+{
+   struct agxc_ref *last = instr->src + instr->num_srcs;
+   unsigned weight = agxc_block_weight(instr->block);
+
+   if (instr->op == AGXC_OP_EXPORT && is_whole(ra, instr->src)) {
+      struct agxc_web *web = agxc_web(ra, instr->src->value);
+
+      web->wish = instr->payload.bits;
+      web->exported = true;
+   }
+
+   if (instr->op == AGXC_OP_PHI ||
+       (instr->op == AGXC_OP_MOV && instr->num_srcs == 2 &&
+        instr->dest->kind == AGXC_REF_SSA && inherit_wishes(ra, instr)))
+      return;
+
+   for (struct agxc_ref *src = instr->src, *end; src < last; src = end) {
+      end = agxc_operand_end(instr, src);
+      if (end > src + 1)
+         wish_for_group(ra, src, end, weight, weights);
+   }
+
+   /* Results are a group for the sake of the phis that they feed. */
+   if (instr->num_dests > 1) {
+      const struct agxc_web *web = agxc_web(ra, instr->dest->value);
+
+      if (!web->group && web->parent != instr->dest->value) {
+         wish_for_group(ra, instr->dest, instr->dest + instr->num_dests, weight,
+                        weights);
+      }
+   }
+}
+
+void
+agxc_find_affinities(struct agxc_allocator *ra)
+{
+   struct agxc_program *program = ra->program;
+   unsigned *weights =
+      agxc_scratch_array(program, unsigned, program->num_values);
+
+   for (uint32_t value = 0; value < program->num_values; value++)
+      ra->webs[value] = (struct agxc_web){.parent = value, .wish = AGXC_NO_REG};
+
+   agxc_foreach_block(program, block) {
+      agxc_foreach_phi(block, phi)
+         join_webs(ra, phi);
+   }
+
+   agxc_foreach_block_reverse(program, block) {
+      agxc_foreach_instr_reverse(block, instr) {
+         gather_wishes(ra, instr, weights);
+
+         /* Others keep out of the exports' way if they can. */
+         if (instr->op == AGXC_OP_EXPORT)
+            agxc_set_add(&ra->planned, instr->payload.bits, instr->src->size);
+      }
+   }
+}
+
+/* Results to place, and the member whose wish is being tried. */
+struct request {
+   const struct agxc_register_set *available;
+   unsigned halves, offset;
+};
+
+/* Where the results start if that member goes to `reg`, or AGXC_NO_REG. */
+static unsigned
+grant(const struct request *r, unsigned reg)
+{
+   unsigned base = reg - r->offset;
+
+   return reg >= r->offset && reg < AGXC_ISA_REG_HALVES &&
+                base % agxc_group_alignment(r->halves) == 0 &&
+                agxc_set_has_all(r->available, base, r->halves)
+             ? base
+             : AGXC_NO_REG;
+}
+
+/* Beside a member of the group that already has a place. */
+static unsigned
+follow_members(const struct agxc_allocator *ra, const struct agxc_web *web,
+               const struct request *r)
+{
+   const struct agxc_group *group = web->group;
+   unsigned alignment = agxc_group_alignment(group->halves), offset = 0;
+
+   for (unsigned i = 0; i < group->count; offset += group->members[i++].size) {
+      const struct agxc_ref *member = &group->members[i];
+      if (member->kind != AGXC_REF_SSA)
+         continue;
+
+      unsigned reg = ra->values[member->value].reg;
+      if (reg == AGXC_NO_REG)
+         reg = agxc_web(ra, member->value)->wish;
+
+      if (reg == AGXC_NO_REG || (reg + member->high) % alignment != offset)
+         continue;
+
+      unsigned base = grant(r, reg + member->high - offset + web->offset);
+      if (base != AGXC_NO_REG)
+         return base;
+   }
+
+   return AGXC_NO_REG;
+}
+
+/* Sets a range aside for the whole group. */
+static unsigned
+plan_group(struct agxc_allocator *ra, const struct agxc_web *web,
+           const struct request *r)
+{
+   struct agxc_group *group = web->group;
+
+   if (group->base != AGXC_NO_REG)
+      return grant(r, group->base + web->offset);
+
+   unsigned base = agxc_find_range(ra, r->available, group->halves);
+   if (base == AGXC_NO_REG || grant(r, base + web->offset) == AGXC_NO_REG)
+      return AGXC_NO_REG;
+
+   group->base = base;
+   agxc_set_add(&ra->planned, base, group->halves);
+   return grant(r, base + web->offset);
+}
+
+unsigned
+agxc_preferred_range(struct agxc_allocator *ra, const struct agxc_ref *dests,
+                     unsigned count, const struct agxc_register_set *available)
+{
+   struct request r = {available, agxc_group_halves(dests, dests + count), 0};
+   unsigned base = AGXC_NO_REG;
+
+   for (unsigned i = 0; i < count && base == AGXC_NO_REG; i++) {
+      const struct agxc_web *web = agxc_web(ra, dests[i].value);
+
+      base = grant(&r, web->wish);
+      if (base == AGXC_NO_REG && web->group)
+         base = follow_members(ra, web, &r);
+      if (base == AGXC_NO_REG && web->group)
+         base = plan_group(ra, web, &r);
+
+      r.offset += dests[i].size;
+   }
+
+   return base;
+}

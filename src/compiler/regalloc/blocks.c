@@ -1,0 +1,257 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Decides what is in which register as a block starts. It takes over the state
+ * of one predecessor, and edges.c makes the others match.
+ */
+
+#include "compiler/regalloc/regalloc.h"
+
+static struct agxc_snapshot
+take_snapshot(const struct agxc_allocator *ra)
+{
+   unsigned most = ra->limit - agxc_set_count(&ra->free);
+   struct agxc_snapshot snapshot = {
+      linear_alloc_array(ra->program->arena, struct agxc_placement, most), 0};
+
+   for (unsigned reg = 0; reg < ra->limit; reg++) {
+      uint32_t value = ra->owners[reg];
+
+      if (value && ra->values[value].reg == reg)
+         snapshot.places[snapshot.count++] =
+            (struct agxc_placement){value, reg};
+   }
+
+   return snapshot;
+}
+
+void
+agxc_leave_block(struct agxc_allocator *ra)
+{
+   struct agxc_snapshot exit = take_snapshot(ra);
+
+   ra->blocks[ra->block->index].exit = exit;
+
+   for (unsigned i = 0; i < exit.count; i++) {
+      uint32_t value = exit.places[i].value;
+
+      if (ra->block->index == 0) {
+         agxc_set_add(&ra->program->live_after_entry, exit.places[i].reg,
+                      agxc_value_size(ra, value));
+      }
+
+      agxc_vacate(ra, value);
+   }
+}
+
+/* One that can stay empty is best left alone: that may save an else. */
+static const struct agxc_block *
+model_predecessor(const struct agxc_block *block)
+{
+   if (block->kind == AGXC_BLOCK_ENDIF && block->num_preds == 2 &&
+       list_is_empty(&block->preds[1]->instrs))
+      return block->preds[1];
+
+   return block->preds[0];
+}
+
+/* Marks the values that are live, and in registers on every way in so far. */
+static uint32_t
+mark_survivors(struct agxc_allocator *ra, const struct agxc_block *block)
+{
+   for (unsigned i = 0; i < block->num_live_in; i++)
+      ra->values[block->live_in[i]].mark = ra->last_mark + 1;
+
+   ra->last_mark++;
+
+   for (unsigned p = 0; ra->spilled && p < block->num_preds; p++) {
+      if (block->preds[p]->index >= block->index)
+         continue;
+
+      struct agxc_snapshot exit = ra->blocks[block->preds[p]->index].exit;
+
+      for (unsigned i = 0; i < exit.count; i++) {
+         uint32_t *mark = &ra->values[exit.places[i].value].mark;
+         *mark += *mark == ra->last_mark;
+      }
+
+      ra->last_mark++;
+   }
+
+   return ra->last_mark;
+}
+
+static void
+inherit_state(struct agxc_allocator *ra, const struct agxc_block *block)
+{
+   struct agxc_snapshot exit = ra->blocks[model_predecessor(block)->index].exit;
+   uint32_t survivor = mark_survivors(ra, block);
+
+   for (unsigned i = 0; i < block->num_live_in; i++)
+      agxc_count_live(ra, block->live_in[i], 1);
+
+   for (unsigned i = 0; i < exit.count; i++) {
+      if (ra->values[exit.places[i].value].mark == survivor)
+         agxc_occupy(ra, exit.places[i].value, exit.places[i].reg);
+   }
+}
+
+static void
+send_to_stack(struct agxc_allocator *ra, uint32_t value)
+{
+   agxc_store_value(ra, NULL, value, AGXC_NO_REG);
+   agxc_vacate(ra, value);
+}
+
+/* Spills and reloads outside a loop, where that spares doing so inside. */
+static void
+prepare_loop(struct agxc_allocator *ra, const struct agxc_block *header)
+{
+   int excess = (int)(ra->blocks[header->index].loop_pressure +
+                      ra->program->reserved_halves) -
+                (int)ra->max_limit;
+
+   for (unsigned i = 0; i < header->num_live_in; i++) {
+      uint32_t value = header->live_in[i];
+
+      if (ra->values[value].reg == AGXC_NO_REG)
+         excess -= (int)agxc_value_size(ra, value);
+   }
+
+   for (unsigned i = 0; excess > 0 && i < header->num_live_in; i++) {
+      uint32_t value = header->live_in[i];
+
+      if (ra->values[value].reg != AGXC_NO_REG &&
+          !agxc_used_in_loop(ra, value, header)) {
+         excess -= (int)agxc_value_size(ra, value);
+         send_to_stack(ra, value);
+      }
+   }
+
+   for (unsigned i = 0; ra->spilled && i < header->num_live_in; i++) {
+      uint32_t value = header->live_in[i];
+      int size = (int)agxc_value_size(ra, value);
+
+      if (excess + size > 0 || ra->values[value].reg != AGXC_NO_REG ||
+          !agxc_used_in_loop(ra, value, header))
+         continue;
+
+      unsigned reg = agxc_find_range(ra, &ra->free, size);
+      if (reg != AGXC_NO_REG) {
+         excess += size;
+         agxc_occupy(ra, value, reg);
+      }
+   }
+}
+
+/* Where a predecessor left a phi's source, if that is free. */
+static unsigned
+source_register(const struct agxc_allocator *ra, const struct agxc_instr *phi,
+                const struct agxc_block *pred)
+{
+   struct agxc_snapshot exit = ra->blocks[pred->index].exit;
+   struct agxc_ref src = phi->src[pred->pred_index];
+
+   for (unsigned i = 0; src.kind == AGXC_REF_SSA && i < exit.count; i++) {
+      unsigned reg = exit.places[i].reg + src.high;
+
+      if (exit.places[i].value == src.value &&
+          agxc_set_has_all(&ra->free, reg, src.size))
+         return reg;
+   }
+
+   return AGXC_NO_REG;
+}
+
+static unsigned
+coalesced_register(const struct agxc_allocator *ra,
+                   const struct agxc_instr *phi)
+{
+   const struct agxc_block *block = phi->block;
+   unsigned reg = source_register(ra, phi, model_predecessor(block));
+
+   for (unsigned i = 0; reg == AGXC_NO_REG && i < MIN2(block->num_preds, 4);
+        i++)
+      reg = source_register(ra, phi, block->preds[i]);
+
+   return reg;
+}
+
+/* Returns AGXC_NO_REG for a phi that had better start on the stack. */
+static unsigned
+any_register(struct agxc_allocator *ra, const struct agxc_instr *phi)
+{
+   unsigned reg = agxc_preferred_range(ra, phi->dest, 1, &ra->free);
+   struct agxc_register_set phis = {0};
+
+   while (reg == AGXC_NO_REG &&
+          (reg = agxc_find_range(ra, &ra->free, phi->dest->size)) ==
+             AGXC_NO_REG) {
+      if (agxc_grow(ra))
+         continue;
+
+      /* Another phi's store would come too late for it. */
+      agxc_foreach_phi(phi->block, other) {
+         if (ra->values[other->dest->value].reg != AGXC_NO_REG)
+            agxc_set_add(&phis, ra->values[other->dest->value].reg, 1);
+      }
+
+      uint32_t victim = agxc_choose_victim(ra, &phis);
+
+      if (!victim ||
+          agxc_next_use(ra, victim) < agxc_next_use(ra, phi->dest->value))
+         break;
+
+      send_to_stack(ra, victim);
+   }
+
+   return reg;
+}
+
+static void
+define_phi(struct agxc_allocator *ra, const struct agxc_instr *phi,
+           unsigned reg)
+{
+   struct agxc_web *web = agxc_web(ra, phi->dest->value);
+
+   agxc_define(ra, phi->dest->value, reg);
+
+   if (!web->exported || phi->block->kind == AGXC_BLOCK_LOOP)
+      web->wish = reg;
+}
+
+/* Phis that can stay where a source is go first, before that place is taken. */
+static void
+place_phis(struct agxc_allocator *ra, const struct agxc_block *block)
+{
+   agxc_foreach_phi(block, phi) {
+      unsigned reg = coalesced_register(ra, phi);
+
+      if (reg != AGXC_NO_REG)
+         define_phi(ra, phi, reg);
+   }
+
+   agxc_foreach_phi(block, phi) {
+      if (ra->values[phi->dest->value].reg == AGXC_NO_REG)
+         define_phi(ra, phi, any_register(ra, phi));
+   }
+}
+
+void
+agxc_enter_block(struct agxc_allocator *ra, struct agxc_block *block)
+{
+   ra->block = block;
+   ra->position = ra->blocks[block->index].start;
+
+   if (!block->num_preds)
+      return;
+
+   inherit_state(ra, block);
+
+   if (block->kind == AGXC_BLOCK_LOOP)
+      prepare_loop(ra, block);
+
+   place_phis(ra, block);
+
+   if (agxc_needs_edge_moves(block))
+      ra->blocks[block->index].entry = take_snapshot(ra);
+}

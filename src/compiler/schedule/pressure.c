@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Orders a block from its end, each time taking the instruction that frees the
+ * most registers, and of equals the one that was last.
+ */
+
+#include "compiler/schedule/schedule.h"
+
+/* Only this many of the ready nodes are weighed, which keeps the time linear.
+ */
+#define WINDOW 48
+
+/* How many more halves are live before an instruction than after it. */
+static int
+growth(const struct agxc_graph *graph, const struct agxc_instr *instr)
+{
+   int halves = 0;
+
+   agxc_foreach_ssa_dest(instr, dest)
+      halves -= agxc_is_live(&graph->live, dest->value) ? dest->size : 0;
+
+   agxc_foreach_ssa_src(instr, src) {
+      bool counted = agxc_is_live(&graph->live, src->value);
+
+      for (const struct agxc_ref *earlier = instr->src; earlier < src;
+           earlier++)
+         counted |=
+            earlier->kind == AGXC_REF_SSA && earlier->value == src->value;
+
+      halves += counted ? 0 : graph->program->values[src->value].size;
+   }
+
+   return halves;
+}
+
+static unsigned
+best_ready(const struct agxc_graph *graph, const uint32_t *ready,
+           unsigned count)
+{
+   unsigned best = count - 1;
+   int least = INT_MAX;
+
+   for (unsigned i = count - MIN2(count, WINDOW); i < count; i++) {
+      int halves = growth(graph, graph->nodes[ready[i]].instr);
+
+      if (halves < least || (halves == least && ready[i] > ready[best])) {
+         least = halves;
+         best = i;
+      }
+   }
+
+   return best;
+}
+
+void
+agxc_reduce_pressure(struct agxc_graph *graph)
+{
+   unsigned total = graph->num_nodes, count = 0;
+   uint32_t *waiting = agxc_scratch_array(graph->program, uint32_t, total);
+   uint32_t *ready = agxc_scratch_array(graph->program, uint32_t, total);
+
+   util_dynarray_foreach(&graph->edges, uint32_t, pred)
+      waiting[*pred]++;
+
+   for (unsigned i = 0; i < total; i++) {
+      if (!waiting[i])
+         ready[count++] = i;
+   }
+
+   agxc_graph_start_live(graph);
+
+   for (unsigned place = total; place-- > 0;) {
+      unsigned best = best_ready(graph, ready, count);
+      const struct agxc_node *node = &graph->nodes[ready[best]];
+
+      graph->order[place] = ready[best];
+      memmove(ready + best, ready + best + 1,
+              (--count - best) * sizeof(*ready));
+      agxc_live_set_step(&graph->live, node->instr);
+
+      agxc_foreach_pred(graph, node, pred) {
+         if (--waiting[*pred] == 0)
+            ready[count++] = *pred;
+      }
+   }
+
+   unsigned pressure = agxc_graph_pressure(graph);
+
+   if (pressure < graph->block->pressure) {
+      graph->block->pressure = pressure;
+      agxc_graph_apply(graph);
+   }
+}

@@ -189,7 +189,7 @@ strip_comment(struct agxc_assembler *a, char *line, const char *end)
       }
 
       if (*c != '\t' && (*c < ' ' || *c > '~')) {
-         return FAIL_AT(a, c, "byte 0x%02x is not ASCII text%s", (uint8_t)*c,
+         return FAIL_AT(a, c, "byte 0x%02x is not printable ASCII%s", (uint8_t)*c,
                         memchr(a->text, 0, a->length)
                            ? ": the file is binary or UTF-16"
                            : ", which only comments may go beyond");

@@ -7,6 +7,7 @@
 
 #include "agxc/asm.h"
 #include "frontend/file.h"
+#include "support/fail.h"
 #include "support/same_file.h"
 #include "util/ralloc.h"
 
@@ -62,6 +63,7 @@ assemble(const char *input, const char *output, bool hex,
 
    bool ok = agxc_read_file(mem_ctx, input, MAX_TEXT_BYTES, &text, error) &&
              agxc_assemble(name, text.data, text.size, &binary, &size, error) &&
+             (size || agxc_fail(error, "%s: holds no code or data", name)) &&
              (hex ? write_hex(mem_ctx, output, binary, size, error)
                   : agxc_write_file(output, binary, size, error));
 

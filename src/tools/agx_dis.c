@@ -85,6 +85,9 @@ disassemble(void *mem_ctx, const struct request *r, struct agxc_error *error)
        (r->hex && !read_hex(mem_ctx, name, &in, error)))
       return false;
 
+   if (!in.size)
+      return agxc_fail(error, "%s: is empty", name);
+
    if (r->start > (int64_t)in.size)
       return agxc_fail(error, "%s: --start is past its %zu bytes", name,
                        in.size);

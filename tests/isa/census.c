@@ -3,12 +3,13 @@
 /* The census of instruction forms: compiles shaders, counts the forms in the
  * output, and fails if the table has neither DRV nor HW evidence for one.
  *
- *    census [--list] [FOLDER...]
+ *    census [--list] [--experimental NAMES] [FOLDER...]
  *
  * With no folder it takes the corpus. Each form is also looked for in
  * upstream's binaries and in the hardware test vectors. --list prints them all.
  */
 
+#include <getopt.h>
 #include <glob.h>
 #include <stdlib.h>
 #include <string.h>
@@ -42,6 +43,7 @@ struct form {
 
 struct census {
    struct hash_table *forms;
+   const char *experimental;
    unsigned binaries, failures;
 };
 
@@ -149,7 +151,7 @@ count_code(struct census *census, const uint8_t *code, size_t size,
 static void
 count_ours(struct census *census, const char *path, bool soft_fault)
 {
-   const struct agxc_options options = {.skip_validation = true};
+   const struct agxc_options options = {.experimental = census->experimental, .skip_validation = true};
    struct agx_shader_key key;
    struct agx_shader_part part;
    struct agxc_error error;
@@ -299,24 +301,39 @@ report(struct census *census, bool list)
 int
 main(int argc, char **argv)
 {
+   static const struct option options[] = {
+      {"list", no_argument, NULL, 'l'},
+      {"experimental", required_argument, NULL, 'e'},
+      {0},
+   };
    const char *shared = getenv("AGXC_SHARED");
-   bool list = argc > 1 && !strcmp(argv[1], "--list");
+   struct census census = {0};
+   bool list = false;
 
-   if (argc == 1 + list && !shared) {
+   for (int c; (c = getopt_long(argc, argv, "", options, NULL)) != -1;) {
+      if (c == 'l')
+         list = true;
+      else if (c == 'e')
+         census.experimental = optarg;
+      else
+         return 2;
+   }
+
+   if (optind == argc && !shared) {
       puts("skipped: AGXC_SHARED does not name the corpus's folder");
       return EXIT_SKIP;
    }
 
-   struct census census = {.forms = _mesa_string_hash_table_create(NULL)};
+   census.forms = _mesa_string_hash_table_create(NULL);
    glsl_type_singleton_init_or_ref();
 
    if (shared)
       count_vectors(&census, shared);
 
-   if (argc == 1 + list)
+   if (optind == argc)
       count_folder(&census, ralloc_asprintf(census.forms, "%s/corpus", shared));
 
-   for (int i = 1 + list; i < argc; ++i)
+   for (int i = optind; i < argc; ++i)
       count_folder(&census, argv[i]);
 
    report(&census, list);

@@ -158,7 +158,7 @@ TEST(Assembler, MistakesAreNamed)
       {".byte 1\nstop", "odd offset"},
       {".word 1", "unknown directive"},
       {".align 0", "from 1 to"},
-      {"stop\xc2\xa0", "t.s:1:5: byte 0xc2 is not ASCII"},
+      {"stop\xc2\xa0", "t.s:1:5: byte 0xc2 is not printable ASCII"},
       {std::string("\xff\xfes\0t\0", 6), "UTF-16"},
    };
 

@@ -68,6 +68,7 @@ class Commands(unittest.TestCase):
                              rf'^{tool} \d')
             self.run_tool(tool, '--no-such-option', status=2)
             self.run_tool(tool, 'a', 'b', status=2)
+            self.assertIn(b'<stdin>: ', self.run_tool(tool, status=1).stderr)
             self.assertIn(b'missing',
                           self.run_tool(tool, 'missing', status=1).stderr)
 

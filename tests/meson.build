@@ -37,6 +37,7 @@ add_test_setup(
 
 subdir('nir_text')
 subdir('isa')
+subdir('random')
 subdir('sim')
 subdir('check')
 subdir('fuzz')

@@ -17,3 +17,10 @@ test(
   args : files('test_commands.py'),
   depends : [agx_as, agx_dis],
 )
+
+census = executable(
+  'census',
+  'census.c',
+  dependencies : [idep_agxc_compiler, idep_agxc_readers],
+  build_by_default : false,
+)

@@ -1,0 +1,468 @@
+/* SPDX-License-Identifier: MIT */
+
+/* A program as NIR, with explicit addresses as a driver would leave them. */
+
+#include "to_nir.h"
+
+#include "asahi/compiler/agx_compile.h"
+
+/* A thread's part of a memory. Accesses of all sizes start in its first half,
+ * and so alias each other.
+ */
+#define PART_BYTES 64
+
+/* The output buffer: the tally, each thread's part, then rows of results */
+#define PARTS_OFFSET   64
+#define RESULTS_OFFSET (PARTS_OFFSET + PART_BYTES * MAX_THREADS)
+
+#define EXCHANGE_OFFSET (PART_BYTES * MAX_THREADS)
+#define ARRAY_LENGTH    8
+
+struct writer {
+   nir_builder b;
+   const struct program *program;
+   nir_variable *variables[MAX_VARIABLES], *arrays[TYPE_COUNT];
+   nir_def *thread, *input, *output;
+   unsigned loop_nesting;
+};
+
+static const glsl_type *
+scalar_type(enum type type)
+{
+   return type == TYPE_BOOL ? glsl_bool_type()
+                            : glsl_uintN_t_type(type_bits(type));
+}
+
+static nir_def *
+load_uniform(struct writer *w, unsigned index, unsigned bit_size)
+{
+   return nir_load_preamble(&w->b, 1, bit_size,
+                            .base =
+                               w->program->settings.first_uniform + 4 * index);
+}
+
+/* Most floats get a modest exponent, or sums would only ever keep the larger
+ * operand.
+ */
+static nir_def *
+from_bits(struct writer *w, nir_def *bits, enum type type, bool wild)
+{
+   nir_builder *b = &w->b;
+
+   if (type == TYPE_BOOL)
+      return nir_test_mask(b, bits, 2);
+
+   bits = nir_u2uN(b, bits, type_bits(type));
+   if (!type_is_float(type) || (wild && !w->program->fast_math))
+      return bits;
+
+   uint32_t keep = type == TYPE_F16 ? 0x8fff : 0x81ffffff;
+   uint32_t exponent = type == TYPE_F16 ? 0x3800 : 0x3f000000;
+   return nir_iadd_imm(b, nir_iand_imm(b, bits, keep), exponent);
+}
+
+static nir_def *
+write_expression(struct writer *w, const struct node *node)
+{
+   unsigned size = type_bits(node->type);
+   nir_def *sources[MAX_OPERANDS];
+
+   switch (node->kind) {
+   case NODE_CONSTANT:
+      return nir_imm_intN_t(&w->b, node->value, size);
+   case NODE_VARIABLE:
+      return nir_load_var(&w->b, w->variables[node->variables[0]]);
+   case NODE_UNIFORM:
+      return from_bits(w, load_uniform(w, 2 + node->value, MAX2(size, 16)),
+                       node->type, true);
+   default:
+      for (unsigned i = 0; node->operands[i]; ++i)
+         sources[i] = write_expression(w, node->operands[i]);
+
+      return build_operation(&w->b, node, sources);
+   }
+}
+
+/* The ways that front ends spell base + index * size. */
+static nir_def *
+index_address(nir_builder *b, nir_def *base, nir_def *index, unsigned size,
+              unsigned spelling)
+{
+   switch (spelling % 4) {
+   case 0:
+      return nir_iadd(b, base, nir_u2u64(b, nir_imul_imm(b, index, size)));
+   case 1:
+      return nir_iadd(b, base, nir_imul_imm(b, nir_u2u64(b, index), size));
+   case 2:
+      return nir_iadd(b, base, nir_imul_imm(b, nir_i2i64(b, index), size));
+   default:
+      return nir_iadd(
+         b, nir_iadd_imm(b, base, 8ull * size),
+         nir_i2i64(b, nir_imul_imm(b, nir_iadd_imm(b, index, -8), size)));
+   }
+}
+
+/* An address in device memory, else a byte offset. Every index of the input is
+ * mapped, so there it may be large, or wrap.
+ */
+static nir_def *
+locate(struct writer *w, enum space space, nir_def *index, unsigned size,
+       unsigned spelling)
+{
+   nir_builder *b = &w->b;
+
+   if (space == SPACE_INPUT)
+      return index_address(b, w->input, index, size, spelling);
+
+   index = nir_iand_imm(b, index, PART_BYTES / 2 / size - 1);
+   if (space == SPACE_DEVICE || space == SPACE_SHARED)
+      index = nir_iadd(b, nir_imul_imm(b, w->thread, PART_BYTES / size), index);
+
+   if (space != SPACE_DEVICE)
+      return nir_imul_imm(b, index, size);
+
+   return index_address(b, nir_iadd_imm(b, w->output, PARTS_OFFSET), index,
+                        size, spelling);
+}
+
+static nir_deref_instr *
+array_element(struct writer *w, enum type type, nir_def *index, unsigned i)
+{
+   nir_builder *b = &w->b;
+
+   index = nir_iadd_imm(b, nir_iand_imm(b, index, ARRAY_LENGTH / 2 - 1), i);
+   return nir_build_deref_array(b, nir_build_deref_var(b, w->arrays[type]),
+                                index);
+}
+
+static nir_def *
+load_vector(struct writer *w, const struct node *node, nir_def *index)
+{
+   nir_builder *b = &w->b;
+   unsigned bits = type_bits(node->type), size = bits / 8, n = node->count;
+   nir_def *elements[4];
+
+   if (node->space == SPACE_ARRAY) {
+      for (unsigned i = 0; i < n; ++i)
+         elements[i] =
+            nir_load_deref(b, array_element(w, node->type, index, i));
+
+      return nir_vec(b, elements, n);
+   }
+
+   nir_def *at = locate(w, node->space, index, size, node->value);
+
+   switch (node->space) {
+   case SPACE_INPUT:
+      return nir_load_global_constant(b, n, bits, at, .align_mul = size);
+   case SPACE_CONSTANT:
+      return nir_load_global_constant(
+         b, n, bits, nir_iadd(b, w->input, nir_u2u64(b, at)), .align_mul = size,
+         .access = ACCESS_CAN_REORDER | ACCESS_CAN_SPECULATE);
+   case SPACE_DEVICE:
+      return nir_load_global(b, n, bits, at, .align_mul = size);
+   case SPACE_SHARED:
+      return nir_load_shared(b, n, bits, at, .align_mul = size);
+   default:
+      return nir_load_scratch(b, n, bits, at, .align_mul = size);
+   }
+}
+
+static void
+store_vector(struct writer *w, enum space space, enum type type, nir_def *index,
+             nir_def *value, unsigned spelling)
+{
+   nir_builder *b = &w->b;
+   unsigned size = value->bit_size / 8;
+
+   if (space == SPACE_ARRAY) {
+      for (unsigned i = 0; i < value->num_components; ++i) {
+         nir_store_deref(b, array_element(w, type, index, i),
+                         nir_channel(b, value, i), 1);
+      }
+      return;
+   }
+
+   nir_def *at = locate(w, space, index, size, spelling);
+
+   if (space == SPACE_DEVICE)
+      nir_store_global(b, value, at, .align_mul = size);
+   else if (space == SPACE_SHARED)
+      nir_store_shared(b, value, at, .align_mul = size);
+   else
+      nir_store_scratch(b, value, at, .align_mul = size);
+}
+
+static nir_def *
+write_atomic(struct writer *w, const struct node *node, nir_def *const *values)
+{
+   static const nir_atomic_op ops[ATOMIC_COUNT] = {
+      nir_atomic_op_iadd,    nir_atomic_op_imin, nir_atomic_op_umin,
+      nir_atomic_op_imax,    nir_atomic_op_umax, nir_atomic_op_iand,
+      nir_atomic_op_ior,     nir_atomic_op_ixor, nir_atomic_op_xchg,
+      nir_atomic_op_cmpxchg,
+   };
+   nir_builder *b = &w->b;
+   nir_atomic_op op = ops[node->value];
+   nir_def *at = locate(w, node->space, values[0], 4, node->variables[0]);
+
+   if (op == nir_atomic_op_cmpxchg) {
+      return node->space == SPACE_DEVICE
+                ? nir_global_atomic_swap(b, 32, at, values[2], values[1],
+                                         .atomic_op = op)
+                : nir_shared_atomic_swap(b, 32, at, values[2], values[1],
+                                         .atomic_op = op);
+   }
+
+   return node->space == SPACE_DEVICE
+             ? nir_global_atomic(b, 32, at, values[1], .atomic_op = op)
+             : nir_shared_atomic(b, 32, at, values[1], .atomic_op = op);
+}
+
+static void
+barrier(nir_builder *b)
+{
+   nir_barrier(b, .execution_scope = SCOPE_WORKGROUP,
+               .memory_scope = SCOPE_WORKGROUP,
+               .memory_semantics = NIR_MEMORY_ACQ_REL,
+               .memory_modes = nir_var_mem_shared);
+}
+
+static nir_def *
+shared_offset(nir_builder *b, nir_def *thread, unsigned stride, unsigned start)
+{
+   return nir_iadd_imm(b, nir_imul_imm(b, thread, stride), start);
+}
+
+static nir_def *
+write_exchange(struct writer *w, nir_def *value, nir_def *other)
+{
+   nir_builder *b = &w->b;
+
+   other = nir_umod_imm(b, nir_iand_imm(b, other, 255), w->program->threads);
+   nir_store_shared(b, value, shared_offset(b, w->thread, 4, EXCHANGE_OFFSET),
+                    .align_mul = 4);
+   barrier(b);
+   value = nir_load_shared(
+      b, 1, 32, shared_offset(b, other, 4, EXCHANGE_OFFSET), .align_mul = 4);
+   barrier(b);
+   return value;
+}
+
+static void write_body(struct writer *w, const struct list_head *body);
+
+static void
+assign(struct writer *w, unsigned variable, nir_def *value)
+{
+   nir_store_var(&w->b, w->variables[variable], value, 1);
+}
+
+static void
+write_loop(struct writer *w, const struct node *node, nir_def *trips)
+{
+   nir_builder *b = &w->b;
+   nir_variable *counter =
+      nir_local_variable_create(b->impl, glsl_uint_type(), NULL);
+   bool tests_last = node->value & LOOP_TESTS_LAST;
+
+   trips = nir_iand_imm(b, trips, 3);
+   nir_store_var(b, counter, nir_imm_int(b, 0), 1);
+   nir_loop_add_continue_construct(nir_push_loop(b));
+
+   /* A continue skips a test at the bottom, so there is one here too. */
+   nir_def *count = nir_load_var(b, counter);
+   nir_break_if(b, tests_last ? nir_uge_imm(b, count, 5)
+                              : nir_uge(b, count, trips));
+   nir_store_var(b, counter, nir_iadd_imm(b, count, 1), 1);
+   assign(
+      w, node->variables[0],
+      nir_iadd(b, nir_load_var(b, w->variables[node->variables[0]]), count));
+
+   ++w->loop_nesting;
+   write_body(w, &node->bodies[0]);
+   --w->loop_nesting;
+
+   if (tests_last)
+      nir_break_if(b, nir_uge(b, count, trips));
+
+   nir_pop_loop(b, NULL);
+}
+
+static void
+write_branch(struct writer *w, const struct node *node, nir_def *condition)
+{
+   nir_push_if(&w->b, condition);
+   write_body(w, &node->bodies[0]);
+
+   /* The reducer may have taken the loop away. */
+   if (node->kind != NODE_IF && w->loop_nesting)
+      nir_jump(&w->b,
+               node->kind == NODE_BREAK ? nir_jump_break : nir_jump_continue);
+
+   nir_push_else(&w->b, NULL);
+   write_body(w, &node->bodies[1]);
+   nir_pop_if(&w->b, NULL);
+}
+
+static nir_def *
+row_address(struct writer *w, nir_def *base, unsigned offset)
+{
+   nir_builder *b = &w->b;
+   nir_def *row = nir_u2u64(b, nir_imul_imm(b, w->thread, INPUT_ROW_BYTES));
+
+   return nir_iadd_imm(b, nir_iadd(b, base, row), offset);
+}
+
+static void
+write_output(struct writer *w, unsigned variable)
+{
+   nir_builder *b = &w->b;
+   nir_def *value = nir_load_var(b, w->variables[variable]);
+
+   nir_store_global(b, value->bit_size == 1 ? nir_b2i32(b, value) : value,
+                    row_address(w, w->output, RESULTS_OFFSET + 8 * variable),
+                    .align_mul = 8);
+}
+
+static void
+write_statement(struct writer *w, const struct node *node)
+{
+   nir_builder *b = &w->b;
+   nir_def *values[MAX_OPERANDS] = {0};
+
+   for (unsigned i = 0; i < MAX_OPERANDS && node->operands[i]; ++i)
+      values[i] = write_expression(w, node->operands[i]);
+
+   switch (node->kind) {
+   case NODE_ASSIGN:
+      assign(w, node->variables[0], values[0]);
+      break;
+   case NODE_LOAD:
+      values[1] = load_vector(w, node, values[0]);
+      for (unsigned i = 0; i < node->count; ++i)
+         assign(w, node->variables[i], nir_channel(b, values[1], i));
+      break;
+   case NODE_STORE:
+      store_vector(w, node->space, node->type, values[0],
+                   nir_vec(b, values + 1, node->count), node->value);
+      break;
+   case NODE_ATOMIC:
+      assign(w, node->variables[0], write_atomic(w, node, values));
+      break;
+   case NODE_TALLY:
+      nir_global_atomic(b, 32, w->output, values[0],
+                        .atomic_op = nir_atomic_op_iadd);
+      break;
+   case NODE_EXCHANGE:
+      assign(w, node->variables[0], write_exchange(w, values[0], values[1]));
+      break;
+   case NODE_LOOP:
+      write_loop(w, node, values[0]);
+      break;
+   case NODE_OUTPUT:
+      write_output(w, node->variables[0]);
+      break;
+   default:
+      write_branch(w, node, values[0]);
+   }
+}
+
+static void
+write_body(struct writer *w, const struct list_head *body)
+{
+   list_for_each_entry(struct node, node, body, link)
+      write_statement(w, node);
+}
+
+static void
+start_variables(struct writer *w, const struct usage *usage)
+{
+   nir_builder *b = &w->b;
+
+   for (unsigned i = 0; i < w->program->variable_count; ++i) {
+      enum type type = w->program->variable_types[i];
+
+      if (!usage->variables[i])
+         continue;
+
+      nir_def *at = row_address(w, nir_imm_int64(b, INPUT_ADDRESS), 8 * i);
+      nir_def *bits =
+         nir_load_global(b, 1, MAX2(type_bits(type), 16), at, .align_mul = 8);
+
+      w->variables[i] =
+         nir_local_variable_create(b->impl, scalar_type(type), NULL);
+      assign(w, i, from_bits(w, bits, type, (i + w->program->seed) % 3 == 0));
+   }
+}
+
+/* Scratch, shared memory and arrays start undefined. */
+static void
+start_memory(struct writer *w, const struct usage *usage)
+{
+   nir_builder *b = &w->b;
+
+   for (unsigned offset = 0; offset < PART_BYTES; offset += 16) {
+      nir_def *x =
+         nir_imul_imm(b, nir_iadd_imm(b, w->thread, offset + 1), 0x9e3779b1);
+      nir_def *value =
+         nir_vec4(b, x, w->thread, nir_inot(b, x), nir_imm_int(b, offset));
+
+      if (uses_space(usage, SPACE_SHARED)) {
+         nir_store_shared(b, value,
+                          shared_offset(b, w->thread, PART_BYTES, offset),
+                          .align_mul = 16);
+      }
+
+      if (uses_space(usage, SPACE_SCRATCH)) {
+         nir_store_scratch(b, value, nir_imm_int(b, offset), .align_mul = 16);
+         b->shader->scratch_size = PART_BYTES;
+      }
+   }
+
+   for (unsigned type = 0; type < TYPE_COUNT; ++type) {
+      if (!usage->spaces[SPACE_ARRAY][type])
+         continue;
+
+      w->arrays[type] = nir_local_variable_create(
+         b->impl, glsl_array_type(scalar_type(type), ARRAY_LENGTH, 0), NULL);
+
+      for (unsigned i = 0; i < ARRAY_LENGTH; ++i) {
+         nir_store_array_var_imm(b, w->arrays[type], i,
+                                 nir_imm_intN_t(b, 3 * i + 1, type_bits(type)),
+                                 1);
+      }
+   }
+}
+
+nir_shader *
+program_to_nir(void *mem_ctx, const struct program *program)
+{
+   struct usage usage = find_usage(program);
+   struct writer w = {
+      .b = nir_builder_init_simple_shader(MESA_SHADER_COMPUTE, &agx_nir_options,
+                                          "random"),
+      .program = program,
+   };
+   nir_shader *nir = w.b.shader;
+
+   ralloc_steal(mem_ctx, nir);
+   nir->info.internal = false;
+   nir->info.workgroup_size[0] = program->threads;
+   nir->info.workgroup_size[1] = nir->info.workgroup_size[2] = 1;
+   nir->info.shared_size = EXCHANGE_OFFSET + 4 * MAX_THREADS;
+   w.b.fp_math_ctrl =
+      program->fast_math ? nir_fp_fast_math : nir_fp_no_fast_math;
+
+   w.thread = nir_load_local_invocation_index(&w.b);
+   w.input = load_uniform(&w, 0, 64);
+   w.output = load_uniform(&w, 1, 64);
+
+   start_variables(&w, &usage);
+   start_memory(&w, &usage);
+   write_body(&w, &program->body);
+
+   nir_validate_shader(nir, "after generating it");
+   NIR_PASS(_, nir, nir_lower_continue_constructs);
+   nir_shader_gather_info(nir, w.b.impl);
+   return nir;
+}

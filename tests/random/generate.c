@@ -135,6 +135,8 @@ letter_types(char letter)
       return BITFIELD_RANGE(TYPE_U8, 3);
    case 'w':
       return BITFIELD_RANGE(TYPE_U16, 2);
+   case 'l':
+      return BITFIELD_RANGE(TYPE_U32, 2);
    case 'x':
       return floats;
    case 't':

@@ -5,7 +5,7 @@
  * A signature has a letter for each type: b, 1, 2, 4 and 8 (bytes of an
  * integer), h and f. Other letters stand for a choice, the same wherever the
  * letter recurs: i and j of integers, k of integers up to 32 bits, w of 16- and
- * 32-bit ones, x of floats, t of all but booleans.
+ * 32-bit ones, l of 32- and 64-bit ones, x of floats, t of all but booleans.
  *
  * NIR is spelled with opcode and intrinsic names over the sources a to d. See
  * nir_expression.c. In GLSL, $a to $d are the sources; $U, $S and $N are the
@@ -96,8 +96,8 @@ const struct operation operations[] = {
    {"88k", "iadd(a, ishl(u2u(b), 2))", "$a + (uint64_t($b) << 2)", 5},
    {"88k", "isub(a, i2i(b))", NULL, 5},
    {"4i", "bit_count(a)", "bitCount(uint($a))", 2},
-   {"4i", "ufind_msb(a)", "findMSB(uint($a))", 2},
-   {"4i", "find_lsb(a)", "findLSB(uint($a))", 2},
+   {"4l", "ufind_msb(a)", "findMSB(uint($a))", 2},
+   {"4l", "find_lsb(a)", "findLSB(uint($a))", 2},
    {"44", "ifind_msb(a)", "findMSB(int($a))", 1},
    {"kk", "bitfield_reverse(a)", "bitfieldReverse(uint($a))", 2},
    {"4444", "ubitfield_extract(a, iand(b, 15), iand(c, 15))", "bitfieldExtract($a, int($b & 15), int($c & 15))", 3},

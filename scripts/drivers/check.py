@@ -46,6 +46,8 @@ def check_group(group: str, build: Build, options: argparse.Namespace) -> bool:
         counts["tests"] += 1
         counts["skipped"] += result.skipped
         counts["shaders"] += len(re.findall(r" shader: \d+ instrs", result.log))
+        if counts["tests"] % 2000 == 0:
+            print(f"{group}: {counts['tests']} tests so far", file=sys.stderr)
 
         if not result.fault:
             continue

@@ -48,7 +48,7 @@ def read_profile(piglit: Path, name: str) -> list[Test]:
 
     return sorted((test.attrib["name"], ast.literal_eval(option.attrib["value"]))
                   for test in tests for option in test
-                  if option.attrib["name"] == "command")
+                  if option.get("name") == "command")
 
 
 def choose(tests: list[Test], count: int | None) -> list[Test]:

@@ -1,3 +1,19 @@
 # SPDX-License-Identifier: MIT
 
-subdir('vgpu')
+# These define Mesa's own names, so no program links both this and the peer.
+libagxc_driver = static_library(
+  'agxc_driver',
+  files('entry_points.c', 'listing.c', 'queries.c', 'settings.c'),
+  dependencies : [idep_agxc_compiler, idep_agxc_isa, idep_agxc_readers],
+  gnu_symbol_visibility : 'hidden',
+)
+
+idep_agxc_driver = declare_dependency(
+  link_with : libagxc_driver,
+  dependencies : [idep_agxc_compiler, idep_agxc_readers],
+)
+
+# The virtual GPU stands in for the kernel, and is no part of a driver.
+if meson.project_name() == 'agxc'
+  subdir('vgpu')
+endif

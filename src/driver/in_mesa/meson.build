@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: MIT
+
+# scripts/mesa-driver puts this in Mesa's src/asahi/agxc, beside our include and
+# src. Mesa enters it after its own compiler folder, whose libraries are then
+# replaced by name.
+
+idep_agxc_base = declare_dependency(
+  include_directories : [
+    include_directories('include', 'src'), inc_include, inc_src,
+  ],
+  dependencies : idep_mesautil,
+)
+
+subdir('src/support')
+subdir('src/isa')
+subdir('src/compiler')
+
+# Of the front end, a driver needs only what writes a dump.
+idep_agxc_readers = declare_dependency(
+  link_with : static_library(
+    'agxc_readers',
+    files('src/frontend/dump.c', 'src/frontend/file.c', 'src/frontend/key.c'),
+    dependencies : [idep_agxc_support, idep_nir],
+    gnu_symbol_visibility : 'hidden',
+  ),
+  dependencies : [idep_agxc_support, idep_nir],
+)
+
+subdir('src/driver')
+
+# The drivers call these lowerings ahead of the back end.
+libasahi_compiler = static_library(
+  'asahi_lowerings',
+  files(
+    '../compiler/agx_nir_lower_cull_distance.c',
+    '../compiler/agx_nir_lower_discard_zs_emit.c',
+    '../compiler/agx_nir_lower_interpolation.c',
+    '../compiler/agx_nir_lower_sample_mask.c',
+    '../compiler/agx_nir_lower_texture.c',
+  ),
+  c_args : [no_override_init_args, '-Wno-c2x-extensions'],
+  dependencies : [idep_nir, idep_mesautil, idep_libagx, idep_agx_opcodes_h],
+  link_with : libagxc_driver,
+  gnu_symbol_visibility : 'hidden',
+)
+
+libagx2_disasm = libagxc_driver

@@ -1,0 +1,109 @@
+/* SPDX-License-Identifier: MIT */
+
+#include "driver/settings.h"
+
+#include "util/u_call_once.h"
+#include "util/u_debug.h"
+
+static const struct debug_named_value flag_names[] = {
+   {"demand", AGX_DBG_DEMAND, "Use no more registers than the peak demand"},
+   {"internal", AGX_DBG_INTERNAL, "Report on the driver's own shaders too"},
+   {"noopt", AGX_DBG_NOOPT, "Skip the optimiser"},
+   {"nopreamble", AGX_DBG_NOPREAMBLE, "Move nothing into a preamble"},
+   {"nopromote", AGX_DBG_NOPROMOTE, "Keep constants out of uniforms"},
+   {"nosched", AGX_DBG_NOSCHED, "Skip the scheduler"},
+   {"novalidate", AGX_DBG_NOVALIDATE, "Skip validation in a debug build"},
+   {"shaderdb", AGX_DBG_SHADERDB, "Print a line of statistics a shader"},
+   {"shaders", AGX_DBG_SHADERS, "Print the final NIR and the assembly"},
+   {"spill", AGX_DBG_SPILL, "Spill all that can be spilled"},
+   {"validate", AGXC_DBG_VALIDATE, "Validate in a release build too"},
+   {"verbose", AGX_DBG_VERBOSE, "With shaders, print after every pass"},
+   {"wait", AGX_DBG_WAIT, "Wait at once for each load and store"},
+   DEBUG_NAMED_VALUE_END,
+};
+
+static const char *
+get_text(const char *name)
+{
+   const char *text = os_get_option_cached(name);
+
+   return text && *text ? text : NULL;
+}
+
+static void
+read_settings(const void *data)
+{
+   *(struct agxc_driver_settings *)data = (struct agxc_driver_settings){
+      .flags = debug_get_flags_option("AGX_MESA_DEBUG", flag_names, 0),
+      .dump_folder = get_text("AGXC_DUMP"),
+      .disable = get_text("AGXC_DISABLE"),
+      .experimental = get_text("AGXC_EXPERIMENTAL"),
+   };
+}
+
+const struct agxc_driver_settings *
+agxc_driver_settings(void)
+{
+   static util_once_flag once = UTIL_ONCE_FLAG_INIT;
+   static struct agxc_driver_settings settings;
+
+   util_call_once_data(&once, read_settings, &settings);
+   return &settings;
+}
+
+bool
+agxc_driver_reports(const struct agxc_driver_settings *settings,
+                    const nir_shader *nir, uint64_t flag)
+{
+   return (settings->flags & flag) &&
+          (!nir->info.internal || (settings->flags & AGX_DBG_INTERNAL));
+}
+
+static const char *
+disabled_passes(void *mem_ctx, uint64_t flags, const char *list)
+{
+   static const struct {
+      uint64_t flag;
+      const char *pass;
+   } switches[] = {
+      {AGX_DBG_NOOPT, "optimize"},
+      {AGX_DBG_NOPREAMBLE, "preamble"},
+      {AGX_DBG_NOPROMOTE, "promote_constants"},
+      {AGX_DBG_NOSCHED, "schedule"},
+   };
+
+   for (unsigned i = 0; i < ARRAY_SIZE(switches); ++i) {
+      if (flags & switches[i].flag) {
+         list = list ? ralloc_asprintf(mem_ctx, "%s,%s", list, switches[i].pass)
+                     : switches[i].pass;
+      }
+   }
+
+   return list;
+}
+
+struct agxc_options
+agxc_driver_options(void *mem_ctx, const struct agxc_driver_settings *settings,
+                    const nir_shader *nir)
+{
+   uint64_t flags = settings->flags;
+
+   /* Honeykrisp's copies by block store work only with a preamble. */
+   if (nir->info.internal)
+      flags &= ~(uint64_t)AGX_DBG_NOPREAMBLE;
+
+   struct agxc_options options = {
+      .disable = disabled_passes(mem_ctx, flags, settings->disable),
+      .experimental = settings->experimental,
+      .register_budget = flags & AGX_DBG_SPILL ? 1 : 0,
+      .tight_registers = flags & AGX_DBG_DEMAND,
+      .wait_early = flags & AGX_DBG_WAIT,
+      .validate = flags & AGXC_DBG_VALIDATE,
+      .skip_validation = flags & AGX_DBG_NOVALIDATE,
+   };
+
+   if (agxc_driver_reports(settings, nir, AGX_DBG_SHADERS))
+      options.print_after = flags & AGX_DBG_VERBOSE ? "all" : "nir";
+
+   return options;
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: MIT */
+
+/* What the environment asks of the compiler inside a driver. */
+
+#pragma once
+
+#include "agxc/nir.h"
+#include "asahi/compiler/agx_debug.h"
+
+/* Our additions to enum agx_compiler_dbg */
+#define AGXC_DBG_VALIDATE BITFIELD64_BIT(32)
+
+struct agxc_driver_settings {
+   /* AGX_MESA_DEBUG */
+   uint64_t flags;
+
+   /* AGXC_DUMP, AGXC_DISABLE and AGXC_EXPERIMENTAL, or NULL */
+   const char *dump_folder, *disable, *experimental;
+};
+
+/* Read from the environment on the first call. */
+const struct agxc_driver_settings *agxc_driver_settings(void);
+
+/* Whether AGX_DBG_SHADERS or AGX_DBG_SHADERDB applies to this shader. */
+bool agxc_driver_reports(const struct agxc_driver_settings *settings,
+                         const nir_shader *nir, uint64_t flag);
+
+struct agxc_options
+agxc_driver_options(void *mem_ctx, const struct agxc_driver_settings *settings,
+                    const nir_shader *nir);

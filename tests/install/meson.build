@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: MIT
+
+# .ci/checks/install runs the first of these again, on an installed agxc.
+test(
+  'shared_library',
+  executable(
+    'client',
+    'client.c',
+    dependencies : dependency('agxc'),
+    build_by_default : false,
+  ),
+  args : files('dump.txt'),
+  suite : 'install',
+)
+
+test(
+  'static_library',
+  executable(
+    'nir_client',
+    'nir_client.c',
+    dependencies : [idep_agxc_base, idep_nir],
+    link_with : libagxc_nir,
+    build_by_default : false,
+  ),
+  suite : 'install',
+)
+
+test(
+  'installed_files',
+  prog_python,
+  args : [files('test_installed.py'), libagxc, libagxc_nir, manual_pages],
+  suite : 'install',
+)

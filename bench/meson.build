@@ -34,8 +34,8 @@ bench_measure = executable(
   'measure',
   files('heap.c', 'measure.c'),
   dependencies : [
-    get_variable('idep_agxc_check', disabler()),
-    get_variable('idep_agxc_compiler', disabler()),
+    idep_agxc_check,
+    idep_agxc_compiler,
     idep_agxc_isa,
     idep_agxc_readers,
     idep_upstream,

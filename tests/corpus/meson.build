@@ -7,7 +7,7 @@ test(
     'contract',
     'contract.c',
     dependencies : [
-      get_variable('idep_agxc_compiler', disabler()),
+      idep_agxc_compiler,
       idep_agxc_readers,
       idep_upstream,
     ],

@@ -172,6 +172,19 @@ all_equal(nir_builder *b, nir_op differs, nir_def *value)
    return nir_ieq_imm(b, nir_ballot(b, 1, SUBGROUP_SIZE, odd), 0);
 }
 
+/* An inactive lane offers any bits, and a boolean must be 0 or 1 even then. */
+static nir_def *
+boolean_from_lane(nir_builder *b, const nir_intrinsic_instr *intr)
+{
+   nir_intrinsic_instr *wide =
+      nir_instr_as_intrinsic(nir_instr_clone(b->shader, &intr->instr));
+
+   wide->src[0] = nir_src_for_ssa(nir_b2i16(b, intr->src[0].ssa));
+   wide->def.bit_size = 16;
+   nir_builder_instr_insert(b, &wide->instr);
+   return nir_i2b(b, &wide->def);
+}
+
 static nir_def *
 subgroup_count(nir_builder *b)
 {
@@ -204,6 +217,16 @@ replacement(nir_builder *b, const nir_intrinsic_instr *intr)
       return any_in_quad(b, intr->src[0].ssa);
    case nir_intrinsic_quad_vote_all:
       return nir_inot(b, any_in_quad(b, nir_inot(b, intr->src[0].ssa)));
+   case nir_intrinsic_read_invocation:
+   case nir_intrinsic_shuffle:
+   case nir_intrinsic_shuffle_xor:
+   case nir_intrinsic_shuffle_up:
+   case nir_intrinsic_shuffle_down:
+   case nir_intrinsic_quad_broadcast:
+   case nir_intrinsic_quad_swap_horizontal:
+   case nir_intrinsic_quad_swap_vertical:
+   case nir_intrinsic_quad_swap_diagonal:
+      return intr->def.bit_size == 1 ? boolean_from_lane(b, intr) : NULL;
    case nir_intrinsic_vote_ieq:
       return all_equal(b, nir_op_ine, intr->src[0].ssa);
    case nir_intrinsic_vote_feq:

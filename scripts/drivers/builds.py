@@ -45,7 +45,7 @@ class Build:
 
 
 def get_build(stock: bool, update: bool = True) -> Build:
-    script = [ROOT / "scripts/mesa-driver", *(["--stock"] if stock else [])]
+    script = [ROOT / "scripts/mesa-driver", *(["--upstream"] if stock else [])]
     if update:
         output(*script, "build")
 

@@ -103,7 +103,7 @@ def enter_drivers(args: argparse.Namespace) -> None:
     """Starts this program again, in the drivers' environment."""
     if args.hardware:
         wrapper = [str(ROOT / "scripts/mesa-driver"),
-                   *["--stock"] * args.upstream]
+                   *["--upstream"] * args.upstream]
         if not args.no_build:
             output(*wrapper, "build")
 

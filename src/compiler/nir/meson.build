@@ -2,6 +2,7 @@
 
 agxc_preprocess_files = files(
   'lower_division.c',
+  'lower_extrema.c',
   'lower_side_effects.c',
   'lower_sincos.c',
   'lower_subgroups.c',

@@ -54,7 +54,7 @@ lower_arithmetic(nir_shader *nir, unsigned holds)
       NIR_PASS(_, nir, nir_lower_frexp);
 
    if (holds & AGXC_HOLDS_SIGNED_ZERO_MINMAX)
-      NIR_PASS(_, nir, nir_lower_alu);
+      NIR_PASS(_, nir, agxc_nir_lower_signed_zero_extrema);
 
    if (holds & AGXC_HOLDS_FLRP)
       NIR_PASS(_, nir, nir_lower_flrp, 16 | 32 | 64, false);

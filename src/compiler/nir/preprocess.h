@@ -42,7 +42,8 @@ bool agxc_nir_lower_subgroups(nir_shader *nir);
 
 bool agxc_nir_lower_side_effects(nir_shader *nir);
 
-/* These three take scalar arithmetic. */
+/* These take scalar arithmetic. */
+bool agxc_nir_lower_signed_zero_extrema(nir_shader *nir);
 bool agxc_nir_lower_sincos(nir_shader *nir);
 bool agxc_nir_lower_integer_division(nir_shader *nir);
 bool agxc_nir_lower_exact_reciprocals(nir_shader *nir);

@@ -123,14 +123,12 @@ generate_data(uint64_t seed, uint32_t *words, size_t count)
 static unsigned
 letter_types(char letter)
 {
-   const unsigned integers = BITFIELD_RANGE(TYPE_U8, 4);
-   const unsigned floats = BITFIELD_RANGE(TYPE_F16, 2);
    const char *fixed = "b1248hf";
 
    switch (letter) {
    case 'i':
    case 'j':
-      return integers;
+      return BITFIELD_RANGE(TYPE_U8, 4);
    case 'k':
       return BITFIELD_RANGE(TYPE_U8, 3);
    case 'w':
@@ -138,9 +136,9 @@ letter_types(char letter)
    case 'l':
       return BITFIELD_RANGE(TYPE_U32, 2);
    case 'x':
-      return floats;
+      return BITFIELD_RANGE(TYPE_F16, 2);
    case 't':
-      return integers | floats;
+      return BITFIELD_MASK(TYPE_COUNT);
    default:
       return BITFIELD_BIT(strchr(fixed, letter) - fixed);
    }

@@ -352,7 +352,7 @@ telling_line(const char *log)
       const char *found = strstr(line, "error: ");
 
       if (found && found < line + length)
-         return line;
+         return found;
 
       last = length ? line : last;
       line += length + (line[length] != '\0');
@@ -397,9 +397,8 @@ judge_program(const struct judge *judge, const struct program *program)
 static const char *
 skip_numbers(const char *text)
 {
-   while (isdigit((unsigned char)*text)) {
-      while (isalnum((unsigned char)*text))
-         ++text;
+   while (isdigit((unsigned char)*text) || *text == ' ') {
+      text += *text == ' ' ? 1 : strspn(text, "0123456789abcdefx");
    }
 
    return text;

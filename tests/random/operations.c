@@ -5,7 +5,7 @@
  * A signature has a letter for each type: b, 1, 2, 4 and 8 (bytes of an
  * integer), h and f. Other letters stand for a choice, the same wherever the
  * letter recurs: i and j of integers, k of integers up to 32 bits, w of 16- and
- * 32-bit ones, l of 32- and 64-bit ones, x of floats, t of all but booleans.
+ * 32-bit ones, l of 32- and 64-bit ones, x of floats, t of all.
  *
  * NIR is spelled with opcode and intrinsic names over the sources a to d. See
  * nir_expression.c. In GLSL, $a to $d are the sources; $U, $S and $N are the
@@ -131,7 +131,6 @@ const struct operation operations[] = {
    {"bbb", "ixor(a, b)", "$a ^^ $b", 5},
    {"bbb", "ieq(a, b)", "$a == $b", 3},
    {"bb", "inot(a)", "!$a", 10},
-   {"bbbb", "bcsel(a, b, c)", "$a ? $b : $c", 5},
    {"tbtt", "bcsel(a, b, c)", "$a ? $b : $c", 20},
 
    /* Floats */
@@ -210,8 +209,6 @@ const struct operation operations[] = {
    {"tt", "read_first_invocation(a)", "subgroupBroadcastFirst($a)", 4, ACROSS},
    {"tt", "read_invocation(a, last_invocation())", NULL, 2, ACROSS},
    FROM_LANE("ttt4", "iand(c, 31)", "shuffle(a, iand(c, 31))",
-             "$c & 7", "subgroupShuffle($a, $c & 7)"),
-   FROM_LANE("bbb4", "iand(c, 31)", "shuffle(a, iand(c, 31))",
              "$c & 7", "subgroupShuffle($a, $c & 7)"),
    FROM_LANE("ttt4", "ixor(lane(), iand(c, 31))", "shuffle_xor(a, iand(c, 31))",
              "LANE ^ ($c & 7)", "subgroupShuffleXor($a, $c & 7)"),

@@ -91,10 +91,6 @@ count_work(const struct agxc_program *program, struct agx2_stats *stats)
 
          stats->spills += instr->op == AGXC_OP_STACK_STORE;
          stats->fills += instr->op == AGXC_OP_STACK_LOAD;
-
-         /* The driver skips a shader of one instruction, taking it for a stop.
-          */
-         stats->instrs += instr->op == AGXC_OP_EXPORT;
       }
    }
 
@@ -116,6 +112,10 @@ agxc_finish_info(struct agxc_compilation *compilation)
       info->nr_preamble_gprs =
          preamble->stack_bytes ? AGXC_ISA_REG_HALVES : preamble->num_registers;
    }
+
+   /* The driver skips a shader of one instruction, taking it for a stop. */
+   if (info->stats.instrs == 1 && compilation->key->no_stop)
+      info->stats.instrs++;
 
    count_work(main, &info->stats);
    info->stats.code_size = info->binary_size;

@@ -106,21 +106,20 @@ place_like(struct agxc_block *block, const struct agxc_block *model)
 
 /* Places a block in the nesting, given the blocks before it. */
 static bool
-nest_block(struct agxc_program *program, struct agxc_block *block,
-           struct agxc_block **outside)
+nest_block(struct agxc_block *block, struct agxc_block *previous)
 {
-   const struct agxc_block *previous = program->blocks[block->index - 1];
+   const struct agxc_instr *end = agxc_terminator(previous);
    struct agxc_block *open = previous->scope;
 
-   const struct agxc_instr *end = agxc_terminator(previous);
-   if (end && agxc_is_if(end) && block->kind != AGXC_BLOCK_THEN)
+   if ((end && agxc_is_if(end)) != (block->kind == AGXC_BLOCK_THEN))
       return false;
 
    place_like(block, previous);
 
    if (block->kind == AGXC_BLOCK_THEN || block->kind == AGXC_BLOCK_LOOP) {
-      outside[block->depth++] = program->blocks[previous->index];
+      block->before = previous;
       block->scope = block;
+      block->depth++;
 
       if (block->kind == AGXC_BLOCK_LOOP) {
          block->loop = block;
@@ -135,11 +134,12 @@ nest_block(struct agxc_program *program, struct agxc_block *block,
       return false;
 
    open->closer = block;
+   block->before = open->before;
 
    if (block->kind == AGXC_BLOCK_ELSE)
       block->scope = block;
    else
-      place_like(block, outside[block->depth - 1]);
+      place_like(block, block->before);
 
    return true;
 }
@@ -162,7 +162,7 @@ find_successors(const struct agxc_program *program, struct agxc_block *block)
    } else if (next->kind == AGXC_BLOCK_THEN) {
       block->succs[0] = next;
       block->succs[1] = next->closer;
-      return end != NULL;
+
    } else if (next->kind == AGXC_BLOCK_ELSE) {
       block->succs[0] = next->closer;
    } else {
@@ -175,15 +175,13 @@ find_successors(const struct agxc_program *program, struct agxc_block *block)
 bool
 agxc_link_blocks(struct agxc_program *program)
 {
-   struct agxc_block **outside =
-      agxc_scratch_array(program, struct agxc_block *, program->num_blocks);
-
    agxc_foreach_block(program, block) {
       block->succs[0] = block->succs[1] = NULL;
       block->num_preds = 0;
 
-      if (block->index == 0 ? block->kind != AGXC_BLOCK_ENTRY
-                            : !nest_block(program, block, outside))
+      if (block->index == 0
+             ? block->kind != AGXC_BLOCK_ENTRY
+             : !nest_block(block, program->blocks[block->index - 1]))
          return false;
    }
 

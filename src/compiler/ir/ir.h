@@ -156,6 +156,9 @@ struct agxc_block {
     */
    struct agxc_block *closer;
 
+   /* The block before the if or loop that this one starts, continues or ends */
+   struct agxc_block *before;
+
    /* The THEN, ELSE or LOOP block that starts the innermost part around it, and
     * the innermost LOOP. Such a block is inside its own part.
     */

@@ -24,13 +24,13 @@ MATRIX_SIZE = 256
 def speed(share: bool) -> Iterator[Outcome]:
     """A benchmark: the same shaders on this device and on lavapipe."""
     manifest = next(Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json"))
-    devices = [{}, {"VK_ICD_FILENAMES": str(manifest), "LD_PRELOAD": "",
-                    "LD_LIBRARY_PATH": ""}]
+    lavapipe = ["env", "-u", "LD_PRELOAD", "-u", "LD_LIBRARY_PATH",
+                f"VK_ICD_FILENAMES={manifest}"]
 
     for shader in ("multiply", "multiply_tiled"):
-        runs = [suites.run(suites.BUILD / "tests/vulkan/multiply_bench", shader,
-                           MATRIX_SIZE, cwd=None, **variables)
-                for variables in devices]
+        bench = [suites.BUILD / "tests/vulkan/multiply_bench", shader,
+                 MATRIX_SIZE]
+        runs = [suites.run(*bench), suites.run(*lavapipe, *bench)]
         if not all(run.clean for run in runs):
             yield suites.judge(shader, False, runs[0].output + runs[1].output)
             continue
@@ -49,11 +49,12 @@ def speed(share: bool) -> Iterator[Outcome]:
 SUITES = {
     "vulkan": suites.vulkan,
     "piglit": suites.piglit_compute,
+    "functions": suites.piglit_functions,
     "ggml": suites.ggml,
     "device": suites.device,
     "speed": speed,
 }
-ON_ANY_DEVICE = ["vulkan", "piglit", "ggml"]
+ON_ANY_DEVICE = ["vulkan", "piglit", "functions", "ggml"]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -87,12 +88,13 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def prepare(names: list[str]) -> None:
-    need_packages("libvulkan-dev", "glslang-tools", "libgtest-dev", "libdrm-dev",
+    need_packages("libvulkan-dev", "glslang-tools", "libgtest-dev",
+                  "libdrm-dev",
                   *(["mesa-vulkan-drivers"] if "speed" in names else []))
     output(ROOT / "scripts/build", "release", "vulkan_tests",
            *(["tests/vgpu/device_test"] if "device" in names else []))
 
-    if "piglit" in names:
+    if "piglit" in names or "functions" in names:
         piglit.find_piglit()
         need_packages("spirv-tools")
     if "ggml" in names:
@@ -115,7 +117,8 @@ def enter_drivers(args: argparse.Namespace) -> None:
                    *["--soft-fault"] * args.soft_fault,
                    *["--no-build"] * args.no_build]
 
-    os.execv(wrapper[0], [*wrapper, sys.executable, "-Bu", *sys.argv, "--inside"])
+    os.execv(wrapper[0],
+             [*wrapper, sys.executable, "-Bu", *sys.argv, "--inside"])
 
 
 def report(name: str, outcomes: Iterator[Outcome], verbose: bool) -> bool:

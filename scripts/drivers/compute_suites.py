@@ -123,6 +123,21 @@ def piglit_tests(folder: Path) -> Iterator[tuple[str, list[str], bool]]:
         yield (program.name, [program.name], "render" in program.name)
 
 
+def run_piglit(folder: Path, program: str, *arguments: object) -> Run:
+    return run(folder / "bin" / program, *arguments, "-auto", "-fbo",
+               PIGLIT_PLATFORM="surfaceless_egl", PIGLIT_SOURCE_DIR=str(folder))
+
+
+def judge_piglit(name: str, done: Run) -> Outcome:
+    # piglit also skips when it finds no device at all.
+    lacks = re.search(r"^Test requires ", done.output, re.M)
+    if done.clean and lacks and '"result": "skip"' in done.output:
+        return Outcome(name, Verdict.LEFT_OUT, "the driver lacks a feature")
+
+    return judge(name, done.clean and '"result": "pass"' in done.output,
+                 done.output)
+
+
 def piglit_compute(share: bool) -> Iterator[Outcome]:
     folder = piglit.find_piglit()
     runnable = []
@@ -133,17 +148,41 @@ def piglit_compute(share: bool) -> Iterator[Outcome]:
             runnable.append((name, command))
 
     for name, command in runnable[::4 if share else 1]:
-        done = run(folder / "bin" / command[0], *command[1:], "-auto", "-fbo",
-                   PIGLIT_PLATFORM="surfaceless_egl",
-                   PIGLIT_SOURCE_DIR=str(folder))
+        yield judge_piglit(name, run_piglit(folder, *command))
 
-        # piglit also skips when it finds no device at all.
-        lacks = re.search(r"^Test requires .*", done.output, re.M)
-        if done.clean and lacks and '"result": "skip"' in done.output:
-            yield Outcome(name, Verdict.LEFT_OUT, "the driver lacks a feature")
-        else:
-            yield judge(name, done.clean and '"result": "pass"' in done.output,
-                        done.output)
+
+def write_to_buffer(test: str) -> str:
+    """Has a test of a built-in function leave its colours in a buffer.
+
+    The function, its arguments and the expected values stay piglit's.
+    """
+    for pattern, replacement in [
+        (r"writeonly uniform image2D tex;",
+         "layout(std430, binding = 0) buffer Row { vec4 row[]; };"),
+        (r"imageStore\(tex, coord, (\w+)\)", r"row[coord.x] = \1"),
+        (r"^(clear|uniform int tex|image texture|fb tex).*\n", ""),
+        (r"^texture rgbw 0 .*", "ssbo 0 16384"),
+    ]:
+        test = re.sub(pattern, replacement, test, flags=re.M)
+
+    return re.sub(r"^probe rgba? (\d+) 0 (\S+ \S+ \S+).*",
+                  lambda probe: "\n".join(
+                      f"probe ssbo float 0 {int(probe[1]) * 16 + i * 4} == {c}"
+                      for i, c in enumerate(probe[2].split())),
+                  test, flags=re.M)
+
+
+def piglit_functions(share: bool) -> Iterator[Outcome]:
+    """piglit's generated compute tests, which as written need an image."""
+    folder = piglit.find_piglit()
+    tests = sorted(folder.glob("generated_tests/spec/*/execution/"
+                               "built-in-functions/cs-*.shader_test"))
+
+    for test in tests[::40 if share else 1]:
+        with tempfile.NamedTemporaryFile("w", suffix=".shader_test") as file:
+            print(write_to_buffer(test.read_text()), file=file, flush=True)
+            yield judge_piglit(f"{test.parents[2].name}/{test.stem}",
+                               run_piglit(folder, "shader_runner", file.name))
 
 
 # ggml

@@ -37,7 +37,8 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
    agxc_choose_nir_dump(dumps, count, "GLSL3", "input", &error);
 
    for (unsigned i = 0; i < count; i++) {
-      nir_shader *nir = agxc_parse_nir_dump(mem_ctx, &dumps[i], &options, &error);
+      nir_shader *nir =
+         agxc_parse_nir_dump(mem_ctx, &dumps[i], &options, &error);
 
       if (nir) {
          nir_validate_shader(nir, "after parsing");

@@ -217,6 +217,17 @@ TEST_F(Reading, RoundedInitializersAreSaidAndSupplied)
       EXPECT_EQ(var->constant_initializer->values[0].u32, 7u);
 }
 
+TEST_F(Reading, AnUnlistedOutputIsSaidAndSupplied)
+{
+   std::string text = shader("32 %0 = deref_var &second (shader_out vec4)");
+   EXPECT_TRUE(read(text)) << error;
+   EXPECT_HAS(warnings, "--supply 'second.location=N'");
+
+   supplied = {"second.location=4"};
+   EXPECT_HAS(reprint(text), "vec4 second (4.xyzw, 0, 0)");
+   EXPECT_EQ(warnings, "");
+}
+
 TEST_F(Reading, AHalfEditedConstantIsSaid)
 {
    EXPECT_HAS(reprint(shader("32 %0 = load_const (0x3f800000 = 2.000000)")),

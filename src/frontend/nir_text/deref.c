@@ -106,8 +106,19 @@ agxc_text_survey_deref(struct agxc_text *t)
    struct agxc_text_dest dest;
    unsigned kind = 0;
 
-   if (!strstr(t->cursor, "deref_") || !agxc_text_accept_dest(t, &dest) ||
-       !agxc_text_accept_name(t, kinds, &kind))
+   if (!strstr(t->cursor, "deref") || !agxc_text_accept_dest(t, &dest))
+      return;
+
+   if (agxc_text_accept(t, "@load_deref (")) {
+      struct pointee *source =
+         agxc_text_find(t->values, agxc_text_value_name(t));
+      if (source)
+         agxc_text_learn_loaded(source->type);
+
+      return;
+   }
+
+   if (!agxc_text_accept_name(t, kinds, &kind))
       return;
 
    struct pointee *pointee = linear_alloc(t->arena, struct pointee);
@@ -127,7 +138,7 @@ read_variable(struct agxc_text *t, nir_deref_instr *deref, const char *end)
 
    deref->var = agxc_text_find(t->variables, name);
    if (!deref->var)
-      agxc_text_error(t, "variable %s is not declared", name);
+      deref->var = agxc_text_undeclared(t, name, deref);
 }
 
 static void

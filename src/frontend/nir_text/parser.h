@@ -209,12 +209,15 @@ void agxc_text_struct(struct agxc_text *t);
 /* What a deref shows of its parent: a field, or without a name the element. */
 void agxc_text_learn_member(struct agxc_text *t, struct agxc_text_type *parent,
                             const char *name, struct agxc_text_type *member);
+void agxc_text_learn_loaded(struct agxc_text_type *type);
 void agxc_text_needs_layout(struct agxc_text *t, struct agxc_text_type *type);
 bool agxc_text_is_declared(struct agxc_text *t, const glsl_type *type);
 
 /* variables.c */
 
 void agxc_text_variable(struct agxc_text *t);
+nir_variable *agxc_text_undeclared(struct agxc_text *t, const char *name,
+                                   const nir_deref_instr *deref);
 void agxc_text_finish_variables(struct agxc_text *t);
 
 /* values.c */

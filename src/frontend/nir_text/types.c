@@ -19,7 +19,7 @@ struct agxc_text_type {
    struct agxc_text_type *element;
    struct util_dynarray fields;
    struct hash_table *fields_by_name;
-   bool declared;
+   bool declared, is_loaded;
 
    /* The first line that depends on where its members lie in memory */
    const struct agxc_line *needs_layout;
@@ -97,6 +97,12 @@ agxc_text_learn_member(struct agxc_text *t, struct agxc_text_type *parent,
    struct field field = {ralloc_strdup(parent, name), member};
    util_dynarray_append(&parent->fields, field);
    _mesa_hash_table_insert(parent->fields_by_name, field.name, member);
+}
+
+void
+agxc_text_learn_loaded(struct agxc_text_type *type)
+{
+   type->is_loaded = true;
 }
 
 void
@@ -238,6 +244,10 @@ make_leaf(struct agxc_text *t, struct agxc_text_type *type, const char *name)
       leaf = find_explicit_matrix(t, name);
    if (!leaf)
       leaf = find_cooperative_matrix(t, name);
+
+   /* A subroutine's type is named as a struct is, but can be loaded whole. */
+   if (!leaf && type->is_loaded && !type->fields.size)
+      leaf = glsl_subroutine_type(name);
    if (!leaf)
       return NULL;
 

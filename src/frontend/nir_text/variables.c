@@ -239,6 +239,51 @@ find_name_end(const char *text, bool has_location)
    return open ? open : end;
 }
 
+static void
+add(struct agxc_text *t, nir_variable *var, const char *name)
+{
+   int length = (int)agxc_text_base_length(name);
+   if (length) {
+      nir_variable_set_name(t->nir, var,
+                            linear_asprintf(t->arena, "%.*s", length, name));
+   }
+
+   agxc_text_bind(t, t->variables, name, var);
+   _mesa_hash_table_insert(t->origins, var, (void *)t->line);
+
+   if (nir_variable_is_global(var))
+      nir_shader_add_variable(t->nir, var);
+   else
+      nir_function_impl_add_variable(t->impl, var);
+}
+
+/* The printer lists inputs and outputs by location, so it misses a block that
+ * has none, and all but one of those that share one.
+ */
+nir_variable *
+agxc_text_undeclared(struct agxc_text *t, const char *name,
+                     const nir_deref_instr *deref)
+{
+   if (deref->modes != nir_var_shader_in && deref->modes != nir_var_shader_out)
+      agxc_text_error(t, "variable %s is not declared", name);
+
+   unsigned location = ~0u;
+   if (!agxc_text_supplied_uint(t, name, "location", &location)) {
+      agxc_text_warn(t,
+                     "the text drops the declaration of %s, which is given no "
+                     "location or qualifiers; add it, or --supply "
+                     "'%s.location=N'",
+                     name, name);
+   }
+
+   nir_variable *var = nir_variable_create_zeroed(t->nir);
+   var->type = deref->type;
+   var->data.mode = deref->modes;
+   var->data.location = (int)location;
+   add(t, var, name);
+   return var;
+}
+
 void
 agxc_text_variable(struct agxc_text *t)
 {
@@ -255,21 +300,12 @@ agxc_text_variable(struct agxc_text *t)
    if (!*name)
       agxc_text_expected(t, "the variable's name");
 
-   t->word[agxc_text_base_length(name)] = '\0';
-   nir_variable_set_name(t->nir, var, *t->word ? t->word : NULL);
-
    /* A function's variable may hide another function's. */
    nir_variable *other = agxc_text_find(t->variables, name);
    if (other && nir_variable_is_global(other))
       agxc_text_error(t, "variable %s is declared twice", name);
 
-   agxc_text_bind(t, t->variables, name, var);
-   _mesa_hash_table_insert(t->origins, var, (void *)t->line);
-
-   if (t->impl)
-      nir_function_impl_add_variable(t->impl, var);
-   else
-      nir_shader_add_variable(t->nir, var);
+   add(t, var, name);
 
    if (has_location)
       read_location(t, var);

@@ -11,3 +11,21 @@ test(
   ),
   protocol : 'gtest',
 )
+
+round_trip = executable(
+  'round_trip',
+  'round_trip.c',
+  dependencies : [idep_agxc_nir_text, idep_agxc_readers, idep_agxc_compiler],
+  build_by_default : false,
+)
+
+# Each takes every STEPth shader of the corpus.
+foreach suite, step : {'corpus': '60', 'long': '7'}
+  test('nir_text_round_trip_' + step, round_trip, args : step, suite : suite)
+  test(
+    'nir_text_logs_' + step,
+    prog_python,
+    args : [files('test_logs.py'), agx_compile, upstream_compile, step],
+    suite : suite,
+  )
+endforeach

@@ -2,6 +2,7 @@
 
 #include "frontend/load.h"
 
+#include "compiler/nir/nir_builder.h"
 #include "frontend/key.h"
 #include "frontend/serialized.h"
 #include "frontend/size_limits.h"
@@ -37,34 +38,51 @@ apply_key_options(const struct agxc_load_options *options,
    return true;
 }
 
+struct uniform_use {
+   unsigned read_end, first_written;
+};
+
+static bool
+note_uniforms(nir_builder *b, nir_intrinsic_instr *intr, void *data)
+{
+   struct uniform_use *use = data;
+   unsigned end = 0;
+
+   /* The other classes count texture and sampler states. */
+   if (nir_intrinsic_has_preamble_class(intr) &&
+       nir_intrinsic_preamble_class(intr) != nir_preamble_class_general)
+      return false;
+
+   switch (intr->intrinsic) {
+   case nir_intrinsic_store_preamble:
+      use->first_written = MIN2(use->first_written, nir_intrinsic_base(intr));
+      break;
+   case nir_intrinsic_load_preamble:
+      end = nir_intrinsic_base(intr) +
+            DIV_ROUND_UP(intr->def.bit_size, 16) * intr->def.num_components;
+      break;
+   case nir_intrinsic_bindless_image_agx:
+   case nir_intrinsic_bindless_sampler_agx:
+      end = nir_intrinsic_desc_set(intr) + 4;
+      break;
+   default:
+      break;
+   }
+
+   use->read_end = MAX2(use->read_end, end);
+   return false;
+}
+
 /* The uniforms that the driver fills are those that the shader reads, below any
  * that its own preamble writes.
  */
 static unsigned
 infer_reserved_uniforms(nir_shader *nir)
 {
-   unsigned read_end = 0, first_written = UINT_MAX;
+   struct uniform_use use = {.first_written = UINT_MAX};
 
-   nir_foreach_function_impl(impl, nir) {
-      nir_foreach_block(block, impl) {
-         nir_foreach_instr(instr, block) {
-            if (instr->type != nir_instr_type_intrinsic)
-               continue;
-
-            nir_intrinsic_instr *intr = nir_instr_as_intrinsic(instr);
-
-            if (intr->intrinsic == nir_intrinsic_store_preamble) {
-               first_written = MIN2(first_written, nir_intrinsic_base(intr));
-            } else if (intr->intrinsic == nir_intrinsic_load_preamble) {
-               unsigned halves = DIV_ROUND_UP(intr->def.bit_size, 16) *
-                                 intr->def.num_components;
-               read_end = MAX2(read_end, nir_intrinsic_base(intr) + halves);
-            }
-         }
-      }
-   }
-
-   return first_written == UINT_MAX ? read_end : first_written;
+   nir_shader_intrinsics_pass(nir, note_uniforms, nir_metadata_all, &use);
+   return use.first_written == UINT_MAX ? use.read_end : use.first_written;
 }
 
 static void

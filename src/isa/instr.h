@@ -18,6 +18,8 @@
 #define AGXC_ISA_MAX_LENGTH     12
 #define AGXC_ISA_REG_HALVES     256
 #define AGXC_ISA_UNIFORM_HALVES 512
+#define AGXC_ISA_TEXTURE_STATES 32
+#define AGXC_ISA_SAMPLER_STATES 16
 
 enum agxc_operand_kind {
    AGXC_OPERAND_NONE,

@@ -12,6 +12,16 @@ test(
   protocol : 'gtest',
 )
 
+test(
+  'nir_text_own_preamble',
+  executable(
+    'own_preamble',
+    'own_preamble.c',
+    dependencies : [idep_agxc_nir_text, idep_agxc_compiler],
+    build_by_default : false,
+  ),
+)
+
 round_trip = executable(
   'round_trip',
   'round_trip.c',

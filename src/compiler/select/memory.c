@@ -234,18 +234,33 @@ select_local_atomic(struct agxc_selector *s, nir_intrinsic_instr *intr)
    agxc_add_src(instr, 2, agxc_imm(0, 1));
 }
 
+/* Keeps our own uniforms above those that the NIR names, even if the key
+ * reserves too few. A secondary part's belong to the shader that it joins.
+ */
 static bool
-fits_uniform_file(struct agxc_selector *s, unsigned first, const nir_def *def)
+claim_uniforms(struct agxc_selector *s, unsigned first, unsigned size,
+               unsigned count)
 {
-   unsigned size = agxc_ref_size(def->bit_size);
-   unsigned halves = size * agxc_num_refs(def);
+   struct agx_shader_info *info = s->compilation->info;
+   unsigned halves = size * count;
 
    if (first % size || first > AGXC_ISA_UNIFORM_HALVES - halves) {
       agxc_refuse(s, "the uniform is misaligned or out of range");
       return false;
    }
 
+   if (!s->compilation->key->secondary)
+      info->push_count = MAX2(info->push_count, first + halves);
+
    return true;
+}
+
+struct agxc_ref
+agxc_select_heap(struct agxc_selector *s, const nir_intrinsic_instr *handle)
+{
+   unsigned first = nir_intrinsic_desc_set(handle);
+
+   return agxc_heap(claim_uniforms(s, first, 4, 1) ? first : 0);
 }
 
 static void
@@ -254,7 +269,12 @@ select_uniform_load(struct agxc_selector *s, nir_intrinsic_instr *intr)
    unsigned first = nir_intrinsic_base(intr);
    unsigned size = agxc_ref_size(intr->def.bit_size);
 
-   if (!fits_uniform_file(s, first, &intr->def))
+   if (nir_intrinsic_preamble_class(intr) != nir_preamble_class_general) {
+      agxc_refuse(s, "promoted state must be named by its index");
+      return;
+   }
+
+   if (!claim_uniforms(s, first, size, agxc_num_refs(&intr->def)))
       return;
 
    for (unsigned i = 0; i < agxc_num_refs(&intr->def); i++)
@@ -267,17 +287,14 @@ select_uniform_store(struct agxc_selector *s, nir_intrinsic_instr *intr)
    const nir_def *data = intr->src[0].ssa;
    unsigned first = nir_intrinsic_base(intr);
    unsigned size = agxc_ref_size(data->bit_size), total = agxc_num_refs(data);
-   struct agx_shader_info *info = s->compilation->info;
 
-   if (!fits_uniform_file(s, first, data))
+   if (!claim_uniforms(s, first, size, total))
       return;
 
    for (unsigned i = 0; i < total; i += 4 / size) {
       agxc_store_uniforms(&s->b, first + i * size, agxc_def_refs(s, data) + i,
                           MIN2(4 / size, total - i));
    }
-
-   info->push_count = MAX2(info->push_count, first + total * size);
 }
 
 /* NIR counts texture state in halves of a 32-bit handle. */
@@ -286,16 +303,21 @@ select_state_store(struct agxc_selector *s, nir_intrinsic_instr *intr)
 {
    nir_intrinsic_instr *handle = nir_src_as_intrinsic(intr->src[0]);
    bool image = nir_intrinsic_preamble_class(intr) == nir_preamble_class_image;
+   unsigned index = (unsigned)nir_intrinsic_base(intr) / (image ? 2 : 1);
 
    if (!handle || !nir_intrinsic_has_desc_set(handle)) {
       agxc_refuse(s, "state is loaded from a bindless handle");
       return;
    }
 
+   if (index >= (image ? AGXC_ISA_TEXTURE_STATES : AGXC_ISA_SAMPLER_STATES)) {
+      agxc_refuse(s, "there is no such state register");
+      return;
+   }
+
    agxc_store_state(
       &s->b, image ? AGXC_OP_TEX_STATE_STORE : AGXC_OP_SAMPLER_STATE_STORE,
-      nir_intrinsic_base(intr) / (image ? 2 : 1),
-      agxc_heap(nir_intrinsic_desc_set(handle)), *agxc_src_refs(s, handle, 0));
+      index, agxc_select_heap(s, handle), *agxc_src_refs(s, handle, 0));
 }
 
 bool

@@ -59,6 +59,10 @@ bool agxc_bind_varyings(struct agxc_compilation *compilation);
 /* Fails the compilation, naming the instruction being selected. */
 void agxc_refuse(struct agxc_selector *s, const char *why);
 
+/* The uniform that holds the heap of a bindless image or sampler. */
+struct agxc_ref agxc_select_heap(struct agxc_selector *s,
+                                 const nir_intrinsic_instr *handle);
+
 /* The hardware's name for a format of loads and stores. */
 unsigned agxc_select_format(struct agxc_selector *s, enum pipe_format format);
 

@@ -76,7 +76,7 @@ bindless_descriptor(struct agxc_selector *s, nir_def *handle)
       return (struct descriptor){.index = agxc_imm(0, 1)};
    }
 
-   return (struct descriptor){agxc_heap(nir_intrinsic_desc_set(intr)),
+   return (struct descriptor){agxc_select_heap(s, intr),
                               *agxc_src_refs(s, intr, 0)};
 }
 
@@ -444,7 +444,7 @@ select_bindless_sampler(struct agxc_selector *s, nir_intrinsic_instr *intr)
    struct agxc_instr *instr =
       agxc_build(&s->b, AGXC_OP_SAMPLER, AGXC_NO_PAYLOAD, 1, 3);
 
-   agxc_add_heap(instr, 0, agxc_heap(nir_intrinsic_desc_set(intr)));
+   agxc_add_heap(instr, 0, agxc_select_heap(s, intr));
    agxc_add_src(instr, 1, *agxc_src_refs(s, intr, 0));
    agxc_add_src(instr, 2, *agxc_src_refs(s, intr, 1));
    agxc_define_results(s, instr, &intr->def);

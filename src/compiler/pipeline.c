@@ -25,6 +25,7 @@ static const struct pass passes[] = {
    {"lower", false, .on_nir = agxc_nir_lower},
    {"simplify", false, .on_nir = agxc_nir_simplify},
    {"uniform_subgroups", true, .on_nir = agxc_nir_uniform_subgroups},
+   {"tables", true, .on_nir = agxc_nir_search_tables},
    {"addresses", false, .on_nir = agxc_nir_lower_addresses},
    {"reassociate", true, .on_nir = agxc_nir_reassociate},
    {"nir", false, .on_nir = agxc_nir_finish},

@@ -19,5 +19,6 @@ agxc_nir_files = files(
   'reassociate.c',
   'simplify.c',
   'survey.c',
+  'tables.c',
   'vectorize.c',
 )

@@ -45,6 +45,9 @@ struct agxc_nir_state {
 
    /* enum agxc_nir_content, as of the last survey */
    unsigned holds;
+
+   /* The kinds of 64-bit operation among those that selection does not take */
+   unsigned odd_wide;
 };
 
 /* Refuses a shader whose functions or nesting the passes cannot take. */
@@ -58,6 +61,7 @@ unsigned agxc_nir_widened_size(const nir_instr *instr, void *data);
 void agxc_nir_lower(struct agxc_nir_state *state);
 void agxc_nir_simplify(struct agxc_nir_state *state);
 void agxc_nir_uniform_subgroups(struct agxc_nir_state *state);
+void agxc_nir_search_tables(struct agxc_nir_state *state);
 void agxc_nir_lower_addresses(struct agxc_nir_state *state);
 void agxc_nir_reassociate(struct agxc_nir_state *state);
 void agxc_nir_finish(struct agxc_nir_state *state);

@@ -64,6 +64,24 @@ simplify_control_flow(nir_shader *nir, unsigned holds)
    return progress;
 }
 
+/* Address arithmetic must stay whole, so only what has to is split. */
+static void
+lower_wide_operations(struct agxc_nir_state *state)
+{
+   nir_shader *nir = state->nir;
+   const nir_shader_compiler_options *original = nir->options;
+   nir_shader_compiler_options options = *original;
+
+   options.lower_int64_options &= state->odd_wide |
+                                  nir_lower_scan_reduce_iadd64 |
+                                  nir_lower_scan_reduce_bitwise64;
+
+   NIR_PASS(_, nir, nir_lower_pack);
+   nir->options = &options;
+   NIR_PASS(_, nir, nir_lower_int64);
+   nir->options = original;
+}
+
 static void
 lower_odd_operations(struct agxc_nir_state *state)
 {
@@ -83,13 +101,10 @@ lower_odd_operations(struct agxc_nir_state *state)
       if (holds & AGXC_NIR_ODD_NARROW)
          NIR_PASS(_, nir, nir_lower_bit_size, agxc_nir_widened_size, NULL);
 
-      if (holds & AGXC_NIR_ODD_WIDE) {
-         NIR_PASS(_, nir, nir_lower_pack);
-         NIR_PASS(_, nir, nir_lower_int64);
-      }
+      if (holds & AGXC_NIR_ODD_WIDE)
+         lower_wide_operations(state);
 
-      if (round > 0 || !(holds & AGXC_NIR_ODD_WIDE))
-         NIR_PASS(_, nir, nir_opt_algebraic);
+      NIR_PASS(_, nir, nir_opt_algebraic);
 
       if (round > 2)
          NIR_PASS(_, nir, nir_opt_algebraic_late);
@@ -109,6 +124,10 @@ agxc_nir_simplify(struct agxc_nir_state *state)
    if (state->holds & AGXC_NIR_UNDEFS)
       NIR_PASS(_, nir, nir_opt_undef);
 
+   /* Folding may have made a shift's count a constant. */
+   if (state->holds & AGXC_NIR_ODD_WIDE)
+      agxc_nir_survey(state);
+
    lower_odd_operations(state);
 
    if (state->holds & CONTROL_FLOW) {
@@ -125,7 +144,7 @@ agxc_nir_simplify(struct agxc_nir_state *state)
 }
 
 /* An atomic on one address for all lanes becomes a reduction and one atomic,
- * and a reduction of one value for all lanes becomes arithmetic.
+ * and a reduction or shuffle of one value for all lanes needs no other lane.
  */
 void
 agxc_nir_uniform_subgroups(struct agxc_nir_state *state)

@@ -30,7 +30,7 @@ agxc_nir_widened_size(const nir_instr *instr, UNUSED void *data)
 }
 
 static unsigned
-survey_alu(const nir_alu_instr *alu)
+survey_alu(struct agxc_nir_state *state, const nir_alu_instr *alu)
 {
    unsigned holds = 0;
 
@@ -61,8 +61,10 @@ survey_alu(const nir_alu_instr *alu)
    if (agxc_nir_widened_size(&alu->instr, NULL))
       return holds | AGXC_NIR_ODD_NARROW;
 
-   if (alu->def.bit_size == 64 || alu->src[0].src.ssa->bit_size == 64)
+   if (alu->def.bit_size == 64 || alu->src[0].src.ssa->bit_size == 64) {
+      state->odd_wide |= nir_lower_int64_op_to_options_mask(alu->op);
       holds |= AGXC_NIR_ODD_WIDE;
+   }
 
    return holds | AGXC_NIR_ODD_ALU |
           (nir_op_infos[alu->op].input_sizes[0] ? AGXC_NIR_VECTOR_ALU : 0);
@@ -118,7 +120,7 @@ survey_intrinsic(const nir_intrinsic_instr *intr)
    case nir_intrinsic_shuffle_xor:
    case nir_intrinsic_shuffle_up:
    case nir_intrinsic_shuffle_down:
-      return AGXC_NIR_SHUFFLES;
+      return AGXC_NIR_SHUFFLES | AGXC_NIR_REDUCIBLE;
 
    case nir_intrinsic_barrier:
       return AGXC_NIR_BARRIERS;
@@ -139,14 +141,14 @@ survey_intrinsic(const nir_intrinsic_instr *intr)
 }
 
 static unsigned
-survey_block(nir_block *block)
+survey_block(struct agxc_nir_state *state, nir_block *block)
 {
    unsigned holds = 0;
 
    nir_foreach_instr(instr, block) {
       switch (instr->type) {
       case nir_instr_type_alu:
-         holds |= survey_alu(nir_instr_as_alu(instr));
+         holds |= survey_alu(state, nir_instr_as_alu(instr));
          break;
       case nir_instr_type_intrinsic:
          holds |= survey_intrinsic(nir_instr_as_intrinsic(instr));
@@ -183,11 +185,11 @@ survey_block(nir_block *block)
 void
 agxc_nir_survey(struct agxc_nir_state *state)
 {
-   state->holds = 0;
+   state->holds = state->odd_wide = 0;
 
    nir_foreach_function_impl(impl, state->nir) {
       nir_foreach_block(block, impl)
-         state->holds |= survey_block(block);
+         state->holds |= survey_block(state, block);
    }
 }
 

@@ -112,6 +112,9 @@ agxc_evaluate_constants(const struct agxc_instr *instr,
    case AGXC_OP_EXTR:
       *result = move_field(instr, x[0], x[1], x[2]);
       return true;
+   case AGXC_OP_POPCOUNT:
+      *result = util_bitcount(x[0]);
+      return true;
    case AGXC_OP_ASR:
       *result = sign_extended(srcs[0]) >> MIN2(x[1] & SHIFT_COUNT_MASK, 32);
       return true;

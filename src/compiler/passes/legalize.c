@@ -1,18 +1,20 @@
 /* SPDX-License-Identifier: MIT */
 
 /* Moves each constant or uniform that an operand cannot hold into a value.
- * Groups stay as they are, since the allocator assembles them with moves.
+ * The allocator assembles groups with moves of its own, but a group that has no
+ * value at all is made here, so that it can be shared or leave a loop.
  */
 
 #include "compiler/passes/passes.h"
 
 /* A move is shared only with nearby uses: another costs less than a register.
  */
-#define NUM_RECENT   8
+#define NUM_RECENT   16
 #define MAX_DISTANCE 32
 
 struct recent_move {
    uint64_t key;
+   uint32_t place;
    struct agxc_ref result;
    unsigned position;
 };
@@ -23,15 +25,16 @@ struct legalizer {
    unsigned oldest, position;
 };
 
+/* A member is only shared with the same `place` in the same group. */
 static void
 move_to_value(struct legalizer *l, struct agxc_instr *instr,
-              struct agxc_ref *src)
+              struct agxc_ref *src, uint32_t place)
 {
    struct agxc_ref plain = agxc_ref(src->kind, src->value, src->size);
    struct recent_move *move = l->recent;
 
    while (move < l->recent + NUM_RECENT &&
-          (move->key != agxc_ref_key(plain) ||
+          (move->key != agxc_ref_key(plain) || move->place != place ||
            l->position - move->position > MAX_DISTANCE))
       move++;
 
@@ -40,6 +43,7 @@ move_to_value(struct legalizer *l, struct agxc_instr *instr,
 
       move = &l->recent[l->oldest++ % NUM_RECENT];
       move->key = agxc_ref_key(plain);
+      move->place = place;
       move->result = agxc_mov(&b, src->size, plain);
    }
 
@@ -50,19 +54,40 @@ move_to_value(struct legalizer *l, struct agxc_instr *instr,
 /* A base address can be two uniforms as they lie. It becomes one reference,
  * which tells the allocator to leave it.
  */
-static void
+static bool
 join_uniforms(struct agxc_instr *instr, struct agxc_ref *src)
 {
    const struct agxc_operand_info *info = agxc_slot_info(instr, src);
 
    if (!(info->uniform_sizes & 4) || src->kind != AGXC_REF_UNIFORM ||
-       src->value % 4 || src->value > info->max_uniform ||
+       src->value % 2 || src->value > info->max_uniform ||
        !agxc_refs_equal(src[1], agxc_uniform(src->value + 2, 2)))
-      return;
+      return false;
 
    instr->num_srcs--;
    memmove(src + 1, src + 2,
            (instr->src + instr->num_srcs - (src + 1)) * sizeof(*src));
+   return true;
+}
+
+static void
+legalize_group(struct legalizer *l, struct agxc_instr *instr,
+               struct agxc_ref *first, struct agxc_ref *end)
+{
+   uint32_t hash = 1;
+
+   for (const struct agxc_ref *src = first; src < end; src++) {
+      if (src->kind != AGXC_REF_IMM && src->kind != AGXC_REF_UNIFORM)
+         return;
+
+      hash = (hash + src->value + src->kind) * 0x9e3779b1u;
+   }
+
+   if (join_uniforms(instr, first))
+      return;
+
+   for (struct agxc_ref *src = first; src < end; src++)
+      move_to_value(l, instr, src, hash + (src - first));
 }
 
 static bool
@@ -83,7 +108,7 @@ legalize_scalar(struct legalizer *l, struct agxc_instr *instr,
                        info->name, agxc_info(instr->op)->name, src->value);
    }
 
-   move_to_value(l, instr, src);
+   move_to_value(l, instr, src, 0);
    return true;
 }
 
@@ -111,7 +136,7 @@ legalize_instr(struct legalizer *l, struct agxc_instr *instr)
    for (struct agxc_ref *src = instr->src; src < instr->src + instr->num_srcs;
         src = agxc_operand_end(instr, src)) {
       if (agxc_operand_end(instr, src) > src + 1)
-         join_uniforms(instr, src);
+         legalize_group(l, instr, src, agxc_operand_end(instr, src));
       else if (!legalize_scalar(l, instr, src))
          return false;
    }
@@ -119,11 +144,38 @@ legalize_instr(struct legalizer *l, struct agxc_instr *instr)
    return true;
 }
 
+/* A branch that would only set phis to constants needs no else, if those are
+ * set before the if.
+ */
+static void
+preset_phis(struct agxc_program *program, struct agxc_block *endif)
+{
+   for (unsigned i = endif->num_preds; i-- > 0;) {
+      const struct agxc_block *pred = endif->preds[i];
+
+      if (pred->scope != pred || !list_is_empty(&pred->instrs))
+         continue;
+
+      struct agxc_builder b = agxc_before_exit(program, endif->before);
+
+      agxc_foreach_phi(endif, phi) {
+         if (phi->src[i].kind != AGXC_REF_SSA)
+            agxc_retarget(&phi->src[i],
+                          agxc_mov(&b, phi->dest->size, phi->src[i]));
+      }
+
+      return;
+   }
+}
+
 bool
 agxc_legalize(struct agxc_program *program)
 {
    agxc_foreach_block(program, block) {
       struct legalizer l = {.program = program};
+
+      if (block->kind == AGXC_BLOCK_ENDIF)
+         preset_phis(program, block);
 
       agxc_foreach_instr(block, instr) {
          l.position++;

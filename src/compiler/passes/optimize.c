@@ -235,6 +235,7 @@ fold(struct agxc_folder *f, struct agxc_instr *instr)
       return fold_constants(f, instr) || agxc_fold_into_select(f, instr) ||
              agxc_fold_bits(f, instr);
 
+   case AGXC_OP_POPCOUNT:
    case AGXC_OP_GET_SR:
       return fold_constants(f, instr);
 

@@ -26,7 +26,8 @@ is_movable(const struct agxc_instr *instr, bool certain)
 
    /* The preamble has no neighbours to take a level from. */
    if (instr->op == AGXC_OP_TEXTURE_SAMPLE
-          ? instr->payload.tex.lod != AGXC_LOD_EXPLICIT
+          ? instr->payload.tex.lod != AGXC_LOD_EXPLICIT &&
+               !instr->payload.tex.gather
           : !agxc_is_pure(instr))
       return false;
 

@@ -499,6 +499,10 @@ define_results(struct agxc_allocator *ra, struct agxc_instr *instr,
       if (dest->dead) {
          agxc_vacate(ra, dest->value);
          agxc_count_live(ra, dest->value, -1);
+
+         /* Writing it again would mean waiting for the load. */
+         if (agxc_has_flags(instr, AGXC_FLAG_SLOTTED))
+            agxc_set_add(&ra->planned, reg, dest->size);
       }
 
       agxc_retarget(dest, agxc_reg(reg, dest->size));

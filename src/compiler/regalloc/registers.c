@@ -45,6 +45,12 @@ agxc_define(struct agxc_allocator *ra, uint32_t value, unsigned reg)
    ra->values[value].first_reg = reg;
 
    if (reg != AGXC_NO_REG) {
+      struct agxc_web *web = agxc_web(ra, value);
+
+      /* The other side of a branch will want the same register. */
+      if (web->wish == AGXC_NO_REG)
+         web->wish = reg;
+
       agxc_occupy(ra, value, reg);
    } else {
       ra->values[value].stored = true;

@@ -152,6 +152,9 @@ load_nir(const struct agxc_input *input,
        !agxc_check_size_limits(shader->nir, error))
       return fail_in(input->file_name, error);
 
+   if (!agxc_check_resources(shader->nir, error))
+      return fail_in(input->file_name, error);
+
    if (shader->key.reserved_preamble == NOT_GIVEN) {
       shader->key.reserved_preamble = infer_reserved_uniforms(shader->nir);
       fprintf(stderr,

@@ -2,6 +2,7 @@
 
 #include "frontend/size_limits.h"
 
+#include "kernel/run.h"
 #include "support/fail.h"
 
 /* Of a function, with its calls inlined */
@@ -127,4 +128,28 @@ agxc_check_size_limits(nir_shader *nir, struct agxc_error *error)
       return agxc_fail(error, "the shader has %u entry points", entry_points);
 
    return ok;
+}
+
+bool
+agxc_check_bytes(unsigned size, unsigned limit, const char *what,
+                 struct agxc_error *error)
+{
+   return size <= limit ||
+          agxc_fail(error, "%u bytes of %s are more than the limit of %u", size,
+                    what, limit);
+}
+
+bool
+agxc_check_resources(const nir_shader *nir, struct agxc_error *error)
+{
+   /* A size that is left open, or that the stage lacks, is 0. */
+   uint32_t size[3];
+   for (unsigned i = 0; i < ARRAY_SIZE(size); ++i)
+      size[i] = MAX2(nir->info.workgroup_size[i], 1);
+
+   return agxc_settle_workgroup_size(size, (uint32_t[3]){0}, error) &&
+          agxc_check_bytes(nir->info.shared_size, AGXC_MAX_THREADGROUP_BYTES,
+                           "shared memory", error) &&
+          agxc_check_bytes(nir->scratch_size, AGXC_MAX_PRIVATE_BYTES,
+                           "private memory", error);
 }

@@ -12,8 +12,17 @@
 #define AGXC_MAX_BLOCKS  AGXC_NIR_TEXT_MAX_BLOCKS
 #define AGXC_MAX_NESTING AGXC_NIR_TEXT_MAX_NESTING
 
+/* For each thread */
+#define AGXC_MAX_PRIVATE_BYTES (64 * 1024)
+
 /* Checks that the shader has one entry point, no recursion, and a size and
  * nesting within the limits once its calls are inlined. It takes time in
  * proportion to the shader as it stands.
  */
 bool agxc_check_size_limits(nir_shader *nir, struct agxc_error *error);
+
+/* Checks the workgroup's size, and the shared and private memory. */
+bool agxc_check_resources(const nir_shader *nir, struct agxc_error *error);
+
+bool agxc_check_bytes(unsigned size, unsigned limit, const char *what,
+                      struct agxc_error *error);

@@ -188,6 +188,16 @@ class Limits(CommandTest):
                       'void main() { uint a[65536][65536]; x = a[x][x]; }'),
             'limit of 65536 bytes of private memory')
 
+    def test_resources_of_a_dump(self):
+        for header, message in (
+            ('workgroup_size: 32, 33, 1', '1 to 1024 threads'),
+            ('shared_size: 32769', 'shared memory are more than the limit'),
+            ('scratch: 65537', 'private memory are more than the limit'),
+        ):
+            text = ADD.replace('workgroup_size: 32, 1, 1', header)
+            self.refused(self.write('text', text), message)
+            self.refused(self.write('serialized', serialize(text)), message)
+
     def test_time(self):
         result = self.compile('--check',
                               '--seeds=1000000',

@@ -120,6 +120,8 @@ TEST_F(Reading, LimitsAreRefusedByName)
    EXPECT_HAS(reprint(nested(nesting + 1)), "limit of 256 levels");
    EXPECT_HAS(reprint(shader(repeat("@nop\n", AGXC_NIR_TEXT_MAX_LINES))),
               "limit of 500000 lines");
+   EXPECT_HAS(reprint(shader(repeat("\n", AGXC_NIR_TEXT_MAX_LINES))),
+              "limit of 500000 lines");
    EXPECT_HAS(reprint(shader(repeat("loop {\n}\n", AGXC_NIR_TEXT_MAX_BLOCKS))),
               "limit of 20000 blocks");
    EXPECT_HAS(reprint(shader(std::string(AGXC_NIR_TEXT_MAX_BYTES, ' '))),

@@ -46,9 +46,6 @@ find_suffix(const char *text, const char *end, const char *suffix)
 static bool
 opens_dump(const char *text, const char *end, struct agxc_nir_dump *dump)
 {
-   if (!memmem(text, end - text, "MESA_SHADER_", strlen("MESA_SHADER_")))
-      return false;
-
    for (unsigned stage = 0; stage < MESA_ALL_SHADER_STAGES; stage++) {
       const char *at = find_suffix(text, end, mesa_shader_stage_name(stage));
       at = at ? find_suffix(text, at, "shader:") : NULL;
@@ -65,16 +62,61 @@ opens_dump(const char *text, const char *end, struct agxc_nir_dump *dump)
 }
 
 static const char *
-find_name(void *mem_ctx, const char *text, const char *end)
+find_name(void *mem_ctx, const struct agxc_nir_dump *dump)
 {
    static const char label[] = "name: ";
-   const char *at = memmem(text, end - text, label, strlen(label));
-   if (!at)
-      return NULL;
+   const char *end = dump->text + dump->size, *next = NULL;
 
-   at += strlen(label);
-   size_t length = trim_end(at, end) - at;
-   return ralloc_strndup(mem_ctx, at, MIN2(length, AGXC_NIR_TEXT_MAX_NAME));
+   agxc_text_line_end(dump->text, end, &next);
+
+   for (unsigned i = 1; i < NAME_WITHIN_LINES; i++) {
+      const char *text = next, *line_end = agxc_text_line_end(text, end, &next);
+      const char *at = memmem(text, line_end - text, label, strlen(label));
+      if (!at)
+         continue;
+
+      at += strlen(label);
+      size_t length = trim_end(at, line_end) - at;
+      return ralloc_strndup(mem_ctx, at, MIN2(length, AGXC_NIR_TEXT_MAX_NAME));
+   }
+
+   return NULL;
+}
+
+/* `end` is the start of a further line, so it can be read. */
+static unsigned
+count_lines(const char *text, const char *end)
+{
+   unsigned count = 0;
+
+   for (; text < end; text++)
+      count += (text[0] == '\n') | ((text[0] == '\r') & (text[1] != '\n'));
+
+   return count;
+}
+
+/* A log may be mostly other lines, so this searches rather than splits. */
+static bool
+find_next_dump(const char **next, const char *end, struct agxc_nir_dump *dump)
+{
+   static const char mark[] = "MESA_SHADER_";
+
+   while (*next < end) {
+      const char *start = memmem(*next, end - *next, mark, strlen(mark));
+      if (!start)
+         break;
+
+      const char *first = *next;
+      const char *line_end = agxc_text_line_end(start, end, next);
+
+      while (start > first && start[-1] != '\n' && start[-1] != '\r')
+         start--;
+
+      if (opens_dump(start, line_end, dump))
+         return true;
+   }
+
+   return false;
 }
 
 unsigned
@@ -82,7 +124,6 @@ agxc_find_nir_dumps(void *mem_ctx, const char *text, size_t size,
                     struct agxc_nir_dump **dumps)
 {
    const char *end = text + size;
-   struct agxc_nir_dump *last = NULL;
    struct util_dynarray found;
    util_dynarray_init(&found, mem_ctx);
    unsigned count = 0;
@@ -90,25 +131,25 @@ agxc_find_nir_dumps(void *mem_ctx, const char *text, size_t size,
    if (size >= 3 && !memcmp(text, "\xef\xbb\xbf", 3))
       text += 3;
 
-   const char *next = NULL;
-   for (unsigned line = 1; text < end && count <= AGXC_NIR_TEXT_MAX_DUMPS;
-        text = next, line++) {
-      const char *line_end = agxc_text_line_end(text, end, &next);
-      struct agxc_nir_dump dump = {.line = line, .size = end - text};
+   struct agxc_nir_dump dump = {.line = 1};
+   const char *next = text;
 
-      if (opens_dump(text, line_end, &dump)) {
-         if (last)
-            last->size = text - last->text;
+   while (!dump.past_limit && find_next_dump(&next, end, &dump)) {
+      if (count)
+         (util_dynarray_top_ptr(&found, struct agxc_nir_dump))->size =
+            dump.text - text;
 
-         dump.past_limit = ++count > AGXC_NIR_TEXT_MAX_DUMPS;
-         util_dynarray_append(&found, dump);
-         last = util_dynarray_top_ptr(&found, struct agxc_nir_dump);
-      } else if (last && !last->name && line - last->line < NAME_WITHIN_LINES) {
-         last->name = find_name(mem_ctx, text, line_end);
-      }
+      dump.line += count_lines(text, dump.text);
+      dump.size = end - dump.text;
+      dump.past_limit = ++count > AGXC_NIR_TEXT_MAX_DUMPS;
+      util_dynarray_append(&found, dump);
+      text = dump.text;
    }
 
    *dumps = util_dynarray_begin(&found);
+   for (unsigned i = 0; i < count; i++)
+      (*dumps)[i].name = find_name(mem_ctx, &(*dumps)[i]);
+
    return count;
 }
 

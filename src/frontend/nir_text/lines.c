@@ -151,7 +151,6 @@ track(struct agxc_text *t, struct splitter *s, enum agxc_line_kind kind)
       lines[s->open[0]].has_goto = true;
    }
 
-   check_limit(t, count + 1, AGXC_NIR_TEXT_MAX_LINES, "lines");
    check_limit(t, s->blocks, AGXC_NIR_TEXT_MAX_BLOCKS, "blocks");
    check_limit(t, s->declarations, AGXC_NIR_TEXT_MAX_DECLS, "declarations");
 }
@@ -185,6 +184,8 @@ agxc_text_split(struct agxc_text *t, const struct agxc_nir_dump *dump)
         text = next, line->number++) {
       const char *line_end = agxc_text_line_end(text, end, &next);
       check_limit(t, line_end - dump->text, AGXC_NIR_TEXT_MAX_BYTES, "bytes");
+      check_limit(t, line->number - dump->line + 1, AGXC_NIR_TEXT_MAX_LINES,
+                  "lines");
       if (line_end == text)
          continue;
 

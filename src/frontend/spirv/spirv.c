@@ -203,29 +203,6 @@ is_native_atomic(const nir_instr *instr, const void *data)
 }
 
 static bool
-check_totals(const nir_shader *nir, const struct agxc_kernel *kernel,
-             struct agxc_error *error)
-{
-   const struct {
-      unsigned size, limit;
-      const char *what;
-   } totals[] = {
-      {nir->info.shared_size, AGXC_MAX_THREADGROUP_BYTES, "shared memory"},
-      {nir->scratch_size, AGXC_MAX_PRIVATE_BYTES, "private memory"},
-      {kernel->argument_block_size, AGXC_MAX_ARGUMENT_BYTES, "arguments"},
-   };
-
-   for (unsigned i = 0; i < ARRAY_SIZE(totals); ++i) {
-      if (totals[i].size > totals[i].limit) {
-         return agxc_fail(error, "%u bytes of %s are more than the limit of %u",
-                          totals[i].size, totals[i].what, totals[i].limit);
-      }
-   }
-
-   return true;
-}
-
-static bool
 lower(nir_shader *nir, const struct agxc_spirv_module *module,
       const struct agxc_spirv_entry *entry, struct agxc_kernel *kernel,
       struct agxc_error *error)
@@ -259,7 +236,9 @@ lower(nir_shader *nir, const struct agxc_spirv_module *module,
 
    NIR_PASS(_, nir, nir_lower_atomics, is_native_atomic);
    nir_shader_gather_info(nir, nir_shader_get_entrypoint(nir));
-   return check_totals(nir, kernel, error);
+   return agxc_check_resources(nir, error) &&
+          agxc_check_bytes(kernel->argument_block_size, AGXC_MAX_ARGUMENT_BYTES,
+                           "arguments", error);
 }
 
 nir_shader *

@@ -8,9 +8,6 @@
 
 #include "frontend/load.h"
 
-/* For each thread, and for the whole kernel */
-#define AGXC_MAX_PRIVATE_BYTES (64 * 1024)
-
 #define AGXC_MAX_ARGUMENT_BYTES 4096
 #define AGXC_MAX_CONSTANT_BYTES (1024 * 1024)
 

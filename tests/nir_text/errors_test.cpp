@@ -118,8 +118,8 @@ TEST_F(Reading, LimitsAreRefusedByName)
 
    EXPECT_TRUE(read(nested(nesting))) << error;
    EXPECT_HAS(reprint(nested(nesting + 1)), "limit of 256 levels");
-   EXPECT_HAS(reprint(shader(repeat("@nop\n", AGXC_NIR_TEXT_MAX_LINES))),
-              "limit of 500000 lines");
+   EXPECT_HAS(reprint(shader(repeat("@nop\n", 250001))),
+              "limit of 250000 instructions");
    EXPECT_HAS(reprint(shader(repeat("\n", AGXC_NIR_TEXT_MAX_LINES))),
               "limit of 500000 lines");
    EXPECT_HAS(reprint(shader(repeat("loop {\n}\n", AGXC_NIR_TEXT_MAX_BLOCKS))),

@@ -13,7 +13,7 @@ struct splitter {
    unsigned open[AGXC_NIR_TEXT_MAX_NESTING + 1];
    unsigned depth;
 
-   unsigned blocks, declarations;
+   unsigned instructions, blocks, declarations;
    bool in_struct, seen_function;
 };
 
@@ -136,6 +136,7 @@ track(struct agxc_text *t, struct splitter *s, enum agxc_line_kind kind)
    s->blocks += is_node ? 3 : kind == AGXC_LINE_GOTO;
    s->declarations += kind == AGXC_LINE_STRUCT || kind == AGXC_LINE_VARIABLE ||
                       kind == AGXC_LINE_FUNCTION || s->in_struct;
+   s->instructions += kind == AGXC_LINE_OTHER && s->depth && !s->in_struct;
    s->seen_function |= kind == AGXC_LINE_FUNCTION;
 
    if (is_node || kind == AGXC_LINE_IMPL || kind == AGXC_LINE_STRUCT) {
@@ -151,6 +152,7 @@ track(struct agxc_text *t, struct splitter *s, enum agxc_line_kind kind)
       lines[s->open[0]].has_goto = true;
    }
 
+   check_limit(t, s->instructions, AGXC_NIR_TEXT_MAX_INSTRS, "instructions");
    check_limit(t, s->blocks, AGXC_NIR_TEXT_MAX_BLOCKS, "blocks");
    check_limit(t, s->declarations, AGXC_NIR_TEXT_MAX_DECLS, "declarations");
 }

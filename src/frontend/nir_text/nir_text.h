@@ -16,6 +16,7 @@ extern "C" {
 /* The limits that docs/nir-text.md states */
 #define AGXC_NIR_TEXT_MAX_BYTES     (48u << 20)
 #define AGXC_NIR_TEXT_MAX_LINES     500000
+#define AGXC_NIR_TEXT_MAX_INSTRS    250000
 #define AGXC_NIR_TEXT_MAX_BLOCKS    20000
 #define AGXC_NIR_TEXT_MAX_DECLS     20000
 #define AGXC_NIR_TEXT_MAX_CONSTANTS 500000

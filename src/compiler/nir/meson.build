@@ -14,6 +14,7 @@ agxc_preprocess_files = files(
 agxc_nir_files = files(
   'access.c',
   'addresses.c',
+  'distribute.c',
   'lower.c',
   'rank.c',
   'reassociate.c',

@@ -107,6 +107,16 @@ agxc_op_of(nir_scalar scalar)
                                     : nir_num_opcodes;
 }
 
+static inline bool
+agxc_can_reorder(const nir_alu_instr *alu)
+{
+   return !nir_alu_instr_is_exact(alu) &&
+          !nir_alu_instr_is_signed_zero_inf_nan_preserve(alu);
+}
+
+/* The first step of reassociation. It needs the ranks. */
+bool agxc_nir_distribute(nir_function_impl *impl);
+
 /* Builds an instruction on scalars with no moves, and ranks it. */
 nir_scalar agxc_nir_build(nir_builder *b, nir_op op, const nir_scalar *srcs);
 nir_scalar agxc_nir_constant(nir_builder *b, uint64_t value, unsigned bit_size);

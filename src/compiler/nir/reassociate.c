@@ -57,13 +57,6 @@ is_negation(nir_op op)
    return op == nir_op_fneg || op == nir_op_ineg;
 }
 
-static bool
-can_reorder(const nir_alu_instr *alu)
-{
-   return !nir_alu_instr_is_exact(alu) &&
-          !nir_alu_instr_is_signed_zero_inf_nan_preserve(alu);
-}
-
 /* A scalar's instruction, if the expression is all that uses it. */
 static nir_alu_instr *
 interior(const struct expression *e, nir_scalar scalar)
@@ -125,8 +118,8 @@ add_factor(struct expression *e, struct term *term, nir_scalar scalar,
 
    term->negated ^= negated;
 
-   if (alu && alu->op == nir_op_fmul && e->may_reorder && can_reorder(alu) &&
-       term->count + 2 <= room) {
+   if (alu && alu->op == nir_op_fmul && e->may_reorder &&
+       agxc_can_reorder(alu) && term->count + 2 <= room) {
       add_factor(e, term, source(alu, 0), room - 1);
       add_factor(e, term, source(alu, 1), room);
    } else {
@@ -139,7 +132,7 @@ add_product(struct expression *e, struct term *term, nir_alu_instr *alu)
 {
    e->b->fp_math_ctrl |= alu->fp_math_ctrl;
 
-   if (can_reorder(alu) && list_is_singular(&alu->def.uses)) {
+   if (agxc_can_reorder(alu) && list_is_singular(&alu->def.uses)) {
       add_factor(e, term, source(alu, 0), MAX_FACTORS - 1);
       add_factor(e, term, source(alu, 1), MAX_FACTORS);
    } else {
@@ -495,7 +488,7 @@ rebuild(struct reassociator *r, nir_alu_instr *root)
    e.b = &r->b;
    e.root = root;
    e.is_float = !is_sum(root->op, false);
-   e.may_reorder = can_reorder(root);
+   e.may_reorder = agxc_can_reorder(root);
    e.count = 0;
    e.place = NULL;
    r->b.fp_math_ctrl = root->fp_math_ctrl;
@@ -538,8 +531,8 @@ belongs_to_user(const nir_alu_instr *alu)
       const nir_alu_instr *user = nir_instr_as_alu(nir_src_parent_instr(use));
 
       if (!is_negation(user->op)) {
-         return user->instr.block == alu->instr.block && can_reorder(alu) &&
-                can_reorder(user) &&
+         return user->instr.block == alu->instr.block &&
+                agxc_can_reorder(alu) && agxc_can_reorder(user) &&
                 (alu->op == nir_op_fmul
                     ? user->op == nir_op_fmul
                     : is_sum(user->op, is_sum(alu->op, true)));
@@ -572,13 +565,17 @@ void
 agxc_nir_reassociate(struct agxc_nir_state *state)
 {
    nir_foreach_function_impl(impl, state->nir) {
+      agxc_nir_rank(impl, state->key->dev.soft_fault);
+
+      if ((state->holds & AGXC_NIR_FLOAT_ARITHMETIC) &&
+          agxc_nir_distribute(impl))
+         agxc_nir_rank(impl, state->key->dev.soft_fault);
+
       struct reassociator r = {
          .b = nir_builder_create(impl),
          .open_terms = rzalloc_array(state->scratch, uint8_t, impl->ssa_alloc),
          .num_defs = impl->ssa_alloc,
       };
-
-      agxc_nir_rank(impl, state->key->dev.soft_fault);
 
       nir_foreach_block(block, impl) {
          nir_foreach_instr_safe(instr, block) {

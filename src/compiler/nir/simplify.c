@@ -45,7 +45,7 @@ allow_speculation(UNUSED nir_builder *b, nir_instr *instr, UNUSED void *data)
 }
 
 static bool
-simplify_control_flow(nir_shader *nir, unsigned holds)
+simplify_branches(nir_shader *nir, unsigned holds)
 {
    const nir_opt_peephole_select_options flatten = {
       .limit = 64,
@@ -62,6 +62,21 @@ simplify_control_flow(nir_shader *nir, unsigned holds)
       NIR_PASS(progress, nir, nir_opt_loop_unroll);
 
    return progress;
+}
+
+static void
+simplify_control_flow(struct agxc_nir_state *state)
+{
+   if (!(state->holds & CONTROL_FLOW))
+      return;
+
+   if (state->key->dev.soft_fault) {
+      NIR_PASS(_, state->nir, nir_shader_instructions_pass, allow_speculation,
+               nir_metadata_all, NULL);
+   }
+
+   while (simplify_branches(state->nir, state->holds))
+      tidy(state->nir);
 }
 
 /* Address arithmetic must stay whole, so only what has to is split. */
@@ -124,20 +139,15 @@ agxc_nir_simplify(struct agxc_nir_state *state)
    if (state->holds & AGXC_NIR_UNDEFS)
       NIR_PASS(_, nir, nir_opt_undef);
 
-   /* Folding may have made a shift's count a constant. */
-   if (state->holds & AGXC_NIR_ODD_WIDE)
+   simplify_control_flow(state);
+
+   /* By now they may be gone, or a shift's count may be a constant. */
+   if (state->holds & ODD_OPERATIONS)
       agxc_nir_survey(state);
 
-   lower_odd_operations(state);
-
-   if (state->holds & CONTROL_FLOW) {
-      if (state->key->dev.soft_fault) {
-         NIR_PASS(_, nir, nir_shader_instructions_pass, allow_speculation,
-                  nir_metadata_all, NULL);
-      }
-
-      while (simplify_control_flow(nir, state->holds))
-         tidy(nir);
+   if (state->holds & ODD_OPERATIONS) {
+      lower_odd_operations(state);
+      simplify_control_flow(state);
    }
 
    NIR_PASS(_, nir, nir_opt_cse);

@@ -102,7 +102,7 @@ claim_state(struct agxc_former *f, unsigned op, const struct agxc_ref *handle)
          return (int)s->index;
    }
 
-   if (*next >= (texture ? AGXC_TEXTURE_STATES : AGXC_SAMPLER_STATES))
+   if (*next >= (texture ? AGXC_ISA_TEXTURE_STATES : AGXC_ISA_SAMPLER_STATES))
       return -1;
 
    f->states[f->num_states++] =

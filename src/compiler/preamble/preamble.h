@@ -10,9 +10,6 @@
 
 #include "compiler/passes/passes.h"
 
-#define AGXC_TEXTURE_STATES 32
-#define AGXC_SAMPLER_STATES 16
-
 /* A value, or the two words of a base address, that could be a uniform. */
 struct agxc_candidate {
    struct agxc_ref refs[2];
@@ -70,7 +67,8 @@ struct agxc_former {
    struct util_dynarray candidates;
    struct hash_table_u64 *addresses;
 
-   struct agxc_state_load states[AGXC_TEXTURE_STATES + AGXC_SAMPLER_STATES];
+   struct agxc_state_load
+      states[AGXC_ISA_TEXTURE_STATES + AGXC_ISA_SAMPLER_STATES];
    unsigned num_states, next_texture, next_sampler;
 };
 

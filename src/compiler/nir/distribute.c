@@ -1,0 +1,221 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Moves signs and uniform factors to where reassociation can absorb them: into
+ * the terms of a sum, whose own uniform factors take them in the preamble.
+ */
+
+#include "compiler/nir/passes.h"
+
+/* Levels of additions and products that are looked through */
+#define MAX_DEPTH 6
+
+/* What the terms of a sum are. */
+struct shape {
+   bool has_uniform, has_lone_value, has_varying_product;
+};
+
+struct distributor {
+   nir_builder b;
+
+   /* The latest select between -1 and 1 */
+   nir_alu_instr *sign;
+};
+
+static bool
+is_varying(nir_scalar scalar)
+{
+   return agxc_rank_of(scalar) > AGXC_RANK_UNIFORM;
+}
+
+/* The opcode of a scalar that may be rebuilt for its one user. */
+static nir_op
+private_op(nir_scalar scalar, const nir_block *block)
+{
+   const nir_alu_instr *alu = nir_def_as_alu_or_null(scalar.def);
+
+   return alu && alu->instr.block == block && alu->def.num_components == 1 &&
+                list_is_singular(&alu->def.uses) && agxc_can_reorder(alu)
+             ? alu->op
+             : nir_num_opcodes;
+}
+
+static bool
+is_linear(nir_op op)
+{
+   return op == nir_op_fadd || op == nir_op_fsub || op == nir_op_fneg;
+}
+
+static bool
+has_uniform_factor(nir_scalar scalar, const nir_block *block, unsigned depth)
+{
+   if (!is_varying(scalar))
+      return true;
+
+   return depth && private_op(scalar, block) == nir_op_fmul &&
+          (has_uniform_factor(agxc_alu_source(scalar, 0), block, depth - 1) ||
+           has_uniform_factor(agxc_alu_source(scalar, 1), block, depth - 1));
+}
+
+static void
+find_shape(nir_scalar scalar, const nir_block *block, unsigned depth,
+           struct shape *shape)
+{
+   nir_op op = private_op(scalar, block);
+
+   if (!is_varying(scalar)) {
+      shape->has_uniform = true;
+   } else if (depth && is_linear(op)) {
+      for (unsigned i = 0; i < nir_op_infos[op].num_inputs; i++)
+         find_shape(agxc_alu_source(scalar, i), block, depth - 1, shape);
+   } else if (agxc_op_of(scalar) != nir_op_fmul) {
+      shape->has_lone_value = true;
+   } else if (!has_uniform_factor(scalar, block, 2)) {
+      shape->has_varying_product = true;
+   }
+}
+
+/* A sum times a factor, term by term. */
+static nir_scalar
+scale(nir_builder *b, nir_scalar scalar, const nir_block *block, unsigned depth,
+      nir_scalar factor)
+{
+   nir_op op = private_op(scalar, block);
+   nir_scalar parts[2];
+
+   if (!depth || !is_linear(op) || !is_varying(scalar))
+      return agxc_nir_alu(b, nir_op_fmul, scalar, factor);
+
+   for (unsigned i = 0; i < nir_op_infos[op].num_inputs; i++)
+      parts[i] = scale(b, agxc_alu_source(scalar, i), block, depth - 1, factor);
+
+   return agxc_nir_build(b, op, parts);
+}
+
+static nir_def *
+distribute_factor(nir_builder *b, nir_scalar product, const nir_block *block)
+{
+   unsigned first_varies = is_varying(agxc_alu_source(product, 0));
+   nir_scalar factor = agxc_alu_source(product, first_varies);
+   nir_scalar sum = agxc_alu_source(product, !first_varies);
+   nir_op op = private_op(sum, block);
+   struct shape shape = {0};
+
+   if (is_varying(factor) || !is_varying(sum) ||
+       (op != nir_op_fadd && op != nir_op_fsub))
+      return NULL;
+
+   /* A chain that starts from a lone value has a free first step to lose. */
+   find_shape(sum, block, MAX_DEPTH, &shape);
+   if (shape.has_varying_product ||
+       (shape.has_lone_value && !shape.has_uniform))
+      return NULL;
+
+   return scale(b, sum, block, MAX_DEPTH, factor).def;
+}
+
+/* Arithmetic negates its sources for nothing, but a store or a select cannot.
+ */
+static nir_def *
+distribute_negation(nir_builder *b, nir_scalar negation, const nir_block *block)
+{
+   nir_scalar inner = agxc_alu_source(negation, 0);
+   nir_op op = private_op(inner, block);
+
+   if (op != nir_op_fadd && op != nir_op_fsub && op != nir_op_fmul)
+      return NULL;
+
+   nir_scalar x = agxc_nir_alu(b, nir_op_fneg, agxc_alu_source(inner, 0));
+   nir_scalar y = agxc_alu_source(inner, 1);
+
+   if (op != nir_op_fmul)
+      y = agxc_nir_alu(b, nir_op_fneg, y);
+
+   return agxc_nir_alu(b, op, x, y).def;
+}
+
+static bool
+is_negation_of(nir_scalar negated, nir_scalar scalar)
+{
+   return agxc_op_of(negated) == nir_op_fneg &&
+          agxc_can_reorder(nir_def_as_alu(negated.def)) &&
+          agxc_scalars_equal(agxc_alu_source(negated, 0), scalar);
+}
+
+/* "c ? -x : x" is x times a sign, which the components of a vector share. */
+static nir_def *
+extract_sign(struct distributor *d, nir_scalar select, const nir_block *block)
+{
+   nir_builder *b = &d->b;
+   nir_scalar condition = agxc_alu_source(select, 0);
+   nir_scalar first = agxc_alu_source(select, 1);
+   nir_scalar second = agxc_alu_source(select, 2);
+   unsigned bits = select.def->bit_size;
+   bool flips = is_negation_of(first, second);
+
+   if (!flips && !is_negation_of(second, first))
+      return NULL;
+
+   if (!d->sign || d->sign->instr.block != block ||
+       d->sign->def.bit_size != bits ||
+       !agxc_scalars_equal(agxc_alu_source(nir_get_scalar(&d->sign->def, 0), 0),
+                           condition)) {
+      nir_def *sign =
+         nir_bcsel(b, nir_mov_scalar(b, condition),
+                   nir_imm_floatN_t(b, -1, bits), nir_imm_floatN_t(b, 1, bits));
+
+      d->sign = nir_def_as_alu(sign);
+      d->sign->instr.pass_flags = agxc_rank_of(condition);
+   }
+
+   nir_scalar x = flips ? second : agxc_nir_alu(b, nir_op_fneg, first);
+   return agxc_nir_alu(b, nir_op_fmul, x, nir_get_scalar(&d->sign->def, 0)).def;
+}
+
+static nir_def *
+distribute(struct distributor *d, nir_alu_instr *alu)
+{
+   nir_scalar result = nir_get_scalar(&alu->def, 0);
+
+   if (alu->def.num_components > 1 || alu->def.bit_size == 64 ||
+       !is_varying(result) || !agxc_can_reorder(alu))
+      return NULL;
+
+   d->b.cursor = nir_before_instr(&alu->instr);
+   d->b.fp_math_ctrl = alu->fp_math_ctrl;
+
+   switch (alu->op) {
+   case nir_op_fmul:
+      return distribute_factor(&d->b, result, alu->instr.block);
+   case nir_op_fneg:
+      return distribute_negation(&d->b, result, alu->instr.block);
+   case nir_op_bcsel:
+      return extract_sign(d, result, alu->instr.block);
+   default:
+      return NULL;
+   }
+}
+
+bool
+agxc_nir_distribute(nir_function_impl *impl)
+{
+   struct distributor d = {.b = nir_builder_create(impl)};
+   bool progress = false;
+
+   nir_foreach_block(block, impl) {
+      nir_foreach_instr_safe(instr, block) {
+         if (instr->type != nir_instr_type_alu)
+            continue;
+
+         nir_alu_instr *alu = nir_instr_as_alu(instr);
+         nir_def *result = distribute(&d, alu);
+
+         if (result) {
+            nir_def_rewrite_uses(&alu->def, result);
+            nir_instr_free_and_dce(instr);
+            progress = true;
+         }
+      }
+   }
+
+   return progress;
+}

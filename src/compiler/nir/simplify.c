@@ -141,7 +141,7 @@ agxc_nir_simplify(struct agxc_nir_state *state)
 
    simplify_control_flow(state);
 
-   /* By now they may be gone, or a shift's count may be a constant. */
+   /* They may have been in a dead branch. */
    if (state->holds & ODD_OPERATIONS)
       agxc_nir_survey(state);
 

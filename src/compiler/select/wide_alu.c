@@ -18,6 +18,12 @@ word(uint32_t bits)
    return agxc_imm(bits, 2);
 }
 
+static struct agxc_ref
+half(uint32_t bits)
+{
+   return agxc_imm(bits, 1);
+}
+
 static void
 add_wide_operand(struct agxc_instr *instr, unsigned slot, struct wide x,
                  unsigned mods)
@@ -98,22 +104,20 @@ multiply(struct agxc_builder *b, struct wide x, struct wide y)
 }
 
 static struct agxc_ref
-shift_word(struct agxc_builder *b, nir_op op, struct agxc_ref x, unsigned count)
+shift_word(struct agxc_builder *b, nir_op op, struct agxc_ref x,
+           struct agxc_ref count)
 {
-   if (op == nir_op_ishr) {
-      return agxc_alu(b, AGXC_OP_ASR, AGXC_NO_PAYLOAD, 2, x,
-                      agxc_imm(count, 1));
-   }
+   if (op == nir_op_ishr)
+      return agxc_alu(b, AGXC_OP_ASR, AGXC_NO_PAYLOAD, 2, x, count);
 
    return agxc_alu(b, op == nir_op_ishl ? AGXC_OP_BFI : AGXC_OP_BFEIL,
-                   AGXC_NO_PAYLOAD, 2, word(0), x, agxc_imm(count, 1));
+                   AGXC_NO_PAYLOAD, 2, word(0), x, count);
 }
 
 static struct agxc_ref
-middle_word(struct agxc_builder *b, struct wide x, unsigned first_bit)
+middle_word(struct agxc_builder *b, struct wide x, struct agxc_ref first_bit)
 {
-   return agxc_alu(b, AGXC_OP_EXTR, AGXC_NO_PAYLOAD, 2, x.lo, x.hi,
-                   agxc_imm(first_bit, 1));
+   return agxc_alu(b, AGXC_OP_EXTR, AGXC_NO_PAYLOAD, 2, x.lo, x.hi, first_bit);
 }
 
 static struct wide
@@ -121,24 +125,52 @@ shift_left(struct agxc_builder *b, struct wide x, unsigned count)
 {
    if (count >= 32)
       return (struct wide){word(0),
-                           shift_word(b, nir_op_ishl, x.lo, count - 32)};
+                           shift_word(b, nir_op_ishl, x.lo, half(count - 32))};
 
    /* As a product, an extended word can join the addition that follows. */
    if (count < 31 && (agxc_is_imm(x.hi, 0) || is_sign_extended(b->program, x)))
       return multiply(b, x, (struct wide){word(1u << count), word(0)});
 
-   struct agxc_ref lo = shift_word(b, nir_op_ishl, x.lo, count);
-   return (struct wide){lo, middle_word(b, x, 32 - count)};
+   struct agxc_ref lo = shift_word(b, nir_op_ishl, x.lo, half(count));
+   return (struct wide){lo, middle_word(b, x, half(32 - count))};
 }
 
 static struct wide
 shift_right(struct agxc_builder *b, nir_op op, struct wide x, unsigned count)
 {
-   struct agxc_ref lo = count < 32 ? middle_word(b, x, count)
-                                   : shift_word(b, op, x.hi, count - 32);
+   struct agxc_ref lo = count < 32 ? middle_word(b, x, half(count))
+                                   : shift_word(b, op, x.hi, half(count - 32));
 
    /* The hardware shifts everything out for counts from 32 up. */
-   return (struct wide){lo, shift_word(b, op, x.hi, count)};
+   return (struct wide){lo, shift_word(b, op, x.hi, half(count))};
+}
+
+/* Each word is worked out for counts below 32 and for the rest. */
+static struct wide
+shift(struct agxc_builder *b, nir_op op, struct wide x, struct agxc_ref count)
+{
+   if (count.kind == AGXC_REF_IMM) {
+      return op == nir_op_ishl ? shift_left(b, x, count.value & 63)
+                               : shift_right(b, op, x, count.value & 63);
+   }
+
+   const struct agxc_ref limit = half(32);
+   struct agxc_ref n = agxc_and_imm(b, agxc_resize(b, count, 1), 63);
+   struct agxc_ref excess = agxc_and_imm(b, n, 31), near, far;
+
+   if (op == nir_op_ishl) {
+      near = middle_word(b, x,
+                         agxc_iadd(b, limit, agxc_with_mods(n, AGXC_MOD_NEG)));
+      far = shift_word(b, op, x.lo, excess);
+   } else {
+      near = middle_word(b, x, n);
+      far = shift_word(b, op, x.hi, excess);
+   }
+
+   struct agxc_ref mixed = agxc_icmpsel(b, AGXC_ICOND_ULT, n, limit, near, far);
+
+   return op == nir_op_ishl ? (struct wide){shift_word(b, op, x.lo, n), mixed}
+                            : (struct wide){mixed, shift_word(b, op, x.hi, n)};
 }
 
 static struct wide
@@ -190,14 +222,12 @@ bool
 agxc_can_select_wide_alu(const nir_alu_instr *alu)
 {
    switch (alu->op) {
-   case nir_op_ishl:
-   case nir_op_ishr:
-   case nir_op_ushr:
-      return nir_src_is_const(alu->src[1].src);
-
    case nir_op_ulea_agx:
    case nir_op_ilea_agx:
       return nir_src_is_const(alu->src[2].src);
+   case nir_op_ishl:
+   case nir_op_ishr:
+   case nir_op_ushr:
 
    case nir_op_iadd:
    case nir_op_isub:
@@ -268,10 +298,9 @@ select_to_wide(struct agxc_builder *b, const nir_alu_instr *alu,
                     src[2].lo.value & 63),
          0);
    case nir_op_ishl:
-      return shift_left(b, src[0], src[1].lo.value & 63);
    case nir_op_ishr:
    case nir_op_ushr:
-      return shift_right(b, alu->op, src[0], src[1].lo.value & 63);
+      return shift(b, alu->op, src[0], src[1].lo);
    case nir_op_iand:
       return logic(b, AGXC_TABLE_A & AGXC_TABLE_B, src[0], src[1]);
    case nir_op_ior:

@@ -431,6 +431,13 @@ agxc_is_if(const struct agxc_instr *instr)
    return instr->op == AGXC_OP_IF_ICMP || instr->op == AGXC_OP_IF_FCMP;
 }
 
+static inline bool
+agxc_is_while(const struct agxc_instr *instr)
+{
+   return instr &&
+          (instr->op == AGXC_OP_WHILE_ICMP || instr->op == AGXC_OP_WHILE_FCMP);
+}
+
 static inline struct agxc_instr *
 agxc_instr_at(const struct agxc_block *block, const struct list_head *link)
 {

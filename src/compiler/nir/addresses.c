@@ -312,6 +312,28 @@ lower_access(nir_builder *b, const struct agxc_access *access, struct mode mode,
    }
 }
 
+/* A threadgroup or stack offset has no constant beside it. One addition to the
+ * first offset of the family is the least that it can cost.
+ */
+static void
+share_offset(nir_builder *b, struct family *f, const struct agxc_access *access)
+{
+   nir_src *offset = nir_get_io_offset_src(access->intr);
+   int64_t constant = access->constant + access->adjustment;
+
+   if (access->space == AGXC_SPACE_LOCAL)
+      constant -= nir_intrinsic_base(access->intr);
+
+   if (!f->base.def || f->base.def->bit_size != offset->ssa->bit_size) {
+      f->base = nir_get_scalar(offset->ssa, 0);
+      f->constant = constant;
+      return;
+   }
+
+   nir_src_rewrite(offset,
+                   add_constant(b, f->base, constant - f->constant).def);
+}
+
 /* One scale must suit a whole family, so each size of element has its own. */
 static struct family *
 family_of(struct family *families, const struct agxc_access *access)
@@ -346,10 +368,15 @@ lower_block(struct lowerer *l, struct agxc_access *accesses, unsigned count,
    for (const struct agxc_access *a = accesses; a < accesses + count; a++) {
       struct family *f = family_of(families, a);
 
-      if (!a->intr || a->space != AGXC_SPACE_DEVICE)
+      if (!a->intr)
          continue;
 
       l->b.cursor = nir_before_instr(&a->intr->instr);
+      if (a->space != AGXC_SPACE_DEVICE) {
+         share_offset(&l->b, f, a);
+         continue;
+      }
+
       if (!f->base.def)
          start_family(&l->b, f, a);
 

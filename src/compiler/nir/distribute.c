@@ -27,6 +27,17 @@ is_varying(nir_scalar scalar)
    return agxc_rank_of(scalar) > AGXC_RANK_UNIFORM;
 }
 
+/* Whether just one of two sources varies: `x`. The other is `early`. */
+static bool
+split_early_part(nir_scalar scalar, nir_scalar *x, nir_scalar *early)
+{
+   unsigned first_varies = is_varying(agxc_alu_source(scalar, 0));
+
+   *x = agxc_alu_source(scalar, !first_varies);
+   *early = agxc_alu_source(scalar, first_varies);
+   return is_varying(*x) && !is_varying(*early);
+}
+
 /* The opcode of a scalar that may be rebuilt for its one user. */
 static nir_op
 private_op(nir_scalar scalar, const nir_block *block)
@@ -94,14 +105,14 @@ scale(nir_builder *b, nir_scalar scalar, const nir_block *block, unsigned depth,
 static nir_def *
 distribute_factor(nir_builder *b, nir_scalar product, const nir_block *block)
 {
-   unsigned first_varies = is_varying(agxc_alu_source(product, 0));
-   nir_scalar factor = agxc_alu_source(product, first_varies);
-   nir_scalar sum = agxc_alu_source(product, !first_varies);
-   nir_op op = private_op(sum, block);
+   nir_scalar sum, factor;
    struct shape shape = {0};
 
-   if (is_varying(factor) || !is_varying(sum) ||
-       (op != nir_op_fadd && op != nir_op_fsub))
+   if (!split_early_part(product, &sum, &factor))
+      return NULL;
+
+   nir_op op = private_op(sum, block);
+   if (op != nir_op_fadd && op != nir_op_fsub)
       return NULL;
 
    /* A chain that starts from a lone value has a free first step to lose. */
@@ -131,6 +142,39 @@ distribute_negation(nir_builder *b, nir_scalar negation, const nir_block *block)
       y = agxc_nir_alu(b, nir_op_fneg, y);
 
    return agxc_nir_alu(b, op, x, y).def;
+}
+
+static bool
+is_integer_product(nir_op op)
+{
+   return op == nir_op_imul || op == nir_op_amul;
+}
+
+/* (x * u) * k and (x + u) * k are one multiplication, given u * k. */
+static nir_def *
+scale_integer(nir_builder *b, nir_scalar product, const nir_block *block)
+{
+   nir_op op = agxc_op_of(product);
+   nir_scalar inner, factor, x, early;
+
+   /* A shift by a uniform does not fuse with an addition. */
+   if (!split_early_part(product, &inner, &factor) ||
+       (op == nir_op_ishl && !nir_scalar_is_const(agxc_alu_source(product, 1))))
+      return NULL;
+
+   nir_op inner_op = private_op(inner, block);
+
+   if ((inner_op != nir_op_iadd && !is_integer_product(inner_op)) ||
+       !split_early_part(inner, &x, &early))
+      return NULL;
+
+   early = agxc_nir_alu(b, op, early, factor);
+
+   if (inner_op != nir_op_iadd)
+      return agxc_nir_alu(b, nir_op_imul, x, early).def;
+
+   return agxc_nir_alu(b, nir_op_iadd, agxc_nir_alu(b, op, x, factor), early)
+      .def;
 }
 
 static bool
@@ -186,6 +230,10 @@ distribute(struct distributor *d, nir_alu_instr *alu)
    switch (alu->op) {
    case nir_op_fmul:
       return distribute_factor(&d->b, result, alu->instr.block);
+   case nir_op_imul:
+   case nir_op_amul:
+   case nir_op_ishl:
+      return scale_integer(&d->b, result, alu->instr.block);
    case nir_op_fneg:
       return distribute_negation(&d->b, result, alu->instr.block);
    case nir_op_bcsel:

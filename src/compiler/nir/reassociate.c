@@ -567,8 +567,7 @@ agxc_nir_reassociate(struct agxc_nir_state *state)
    nir_foreach_function_impl(impl, state->nir) {
       agxc_nir_rank(impl, state->key->dev.soft_fault);
 
-      if ((state->holds & AGXC_NIR_FLOAT_ARITHMETIC) &&
-          agxc_nir_distribute(impl))
+      if (agxc_nir_distribute(impl))
          agxc_nir_rank(impl, state->key->dev.soft_fault);
 
       struct reassociator r = {

@@ -35,11 +35,6 @@ survey_alu(struct agxc_nir_state *state, const nir_alu_instr *alu)
    unsigned holds = 0;
 
    switch (alu->op) {
-   case nir_op_fadd:
-   case nir_op_fsub:
-   case nir_op_fmul:
-      holds = AGXC_NIR_FLOAT_ARITHMETIC;
-      break;
    case nir_op_udiv:
    case nir_op_idiv:
    case nir_op_umod:

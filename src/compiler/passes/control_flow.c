@@ -142,6 +142,16 @@ lower_loop(struct agxc_program *program, struct agxc_block *header)
    struct agxc_builder start = agxc_at_start(program, header);
    struct agxc_builder end = agxc_at_end(program, last);
 
+   struct agxc_instr *test = agxc_first_instr(header);
+
+   /* A test at the top is repeated at the bottom, so that the last trip does
+    * not run the body with no lane active.
+    */
+   if (agxc_is_while(test)) {
+      start = agxc_after(program, test);
+      agxc_clone(&end, test);
+   }
+
    agxc_bare(&start, AGXC_OP_LABEL, label);
    agxc_bare(&end, AGXC_OP_JMP_EXEC_ANY, label);
 }

@@ -160,6 +160,37 @@ split_condition(struct agxc_folder *f, struct agxc_instr *instr)
    return rewrite_select(f, instr, outer, arms[0], arms[1]);
 }
 
+/* "c and x < y" is "x < (c ? y : 0)" without sign, which needs no boolean. */
+static bool
+merge_bound(struct agxc_folder *f, struct agxc_instr *instr)
+{
+   const struct agxc_instr *outer = select_def(f, instr->src[0]);
+   if (!outer || !agxc_used_once(f, instr->src[0]))
+      return false;
+
+   unsigned arm = agxc_is_imm(outer->src[2], 0) ? 3 : 2;
+   const struct agxc_instr *inner = boolean_def(f, outer->src[arm]);
+
+   if (!agxc_is_imm(outer->src[5 - arm], 0) || !inner ||
+       inner->op != AGXC_OP_ICMPSEL ||
+       inner->payload.cmp.cond != AGXC_ICOND_ULT || !inner->src[2].value ||
+       inner->src[3].value || !agxc_used_once(f, outer->src[arm]) ||
+       inner->block->loop_depth < instr->block->loop_depth)
+      return false;
+
+   struct agxc_builder b = agxc_before(f->program, instr);
+   struct agxc_ref x = inner->src[0], y = inner->src[1];
+   struct agxc_ref zero = agxc_imm(0, y.size);
+   struct agxc_ref bound =
+      agxc_alu(&b, outer->op, outer->payload, y.size, outer->src[0],
+               outer->src[1], arm == 2 ? y : zero, arm == 2 ? zero : y);
+
+   instr->payload.cmp.cond = AGXC_ICOND_ULT;
+   negate_comparison(instr);
+   agxc_set_source(f, &instr->src[1], agxc_fold_new(f, bound));
+   return agxc_set_source(f, &instr->src[0], x);
+}
+
 static bool
 fold_test_for_zero(struct agxc_folder *f, struct agxc_instr *instr)
 {
@@ -175,7 +206,7 @@ fold_test_for_zero(struct agxc_folder *f, struct agxc_instr *instr)
    }
 
    if (instr->op != AGXC_OP_ICMPSEL)
-      return false;
+      return merge_bound(f, instr);
 
    uint32_t bits = agxc_known_bits(f->program, x);
 

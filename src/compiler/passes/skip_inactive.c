@@ -53,20 +53,13 @@ skip_to(struct skipper *s, struct region region, struct agxc_instr *end,
    agxc_bare(&b, AGXC_OP_JMP_EXEC_NONE, previous->payload);
 }
 
-static bool
-is_while(const struct agxc_instr *instr)
-{
-   return instr &&
-          (instr->op == AGXC_OP_WHILE_ICMP || instr->op == AGXC_OP_WHILE_FCMP);
-}
-
 /* A loop's tests stay open until the loop ends. */
 static void
 close_region(struct skipper *s, struct agxc_instr *end)
 {
    struct region region = util_dynarray_pop(&s->open, struct region);
 
-   while (is_while(region.start)) {
+   while (agxc_is_while(region.start)) {
       skip_to(s, region, end, WORTH_LEAVING);
       region = util_dynarray_pop(&s->open, struct region);
    }
@@ -92,7 +85,7 @@ visit(struct skipper *s, struct agxc_instr *instr)
    if (instr->op == AGXC_OP_STOP)
       s->cost += WORTH_LEAVING;
 
-   if ((agxc_is_if(instr) && !pushes) || is_while(instr) ||
+   if ((agxc_is_if(instr) && !pushes) || agxc_is_while(instr) ||
        instr->op == AGXC_OP_ELSE_FCMP)
       open_region(s, instr);
 }

@@ -215,6 +215,28 @@ extract_sign(struct distributor *d, nir_scalar select, const nir_block *block)
    return agxc_nir_alu(b, nir_op_fmul, x, nir_get_scalar(&d->sign->def, 0)).def;
 }
 
+/* The driver's lowering leaves these where a vector is padded with 0 or 1. */
+static nir_def *
+drop_identity(nir_builder *b, nir_scalar scalar)
+{
+   nir_op op = agxc_op_of(scalar);
+   nir_scalar x, constant;
+
+   if ((op != nir_op_fadd && op != nir_op_fmul) ||
+       !split_early_part(scalar, &x, &constant) ||
+       !nir_scalar_is_const(constant))
+      return NULL;
+
+   double value = nir_scalar_as_float(constant);
+
+   if (op == nir_op_fmul && value == 0)
+      return agxc_nir_constant(b, 0, scalar.def->bit_size).def;
+
+   return value == (op == nir_op_fmul)
+             ? agxc_nir_alu(b, nir_op_fcanonicalize, x).def
+             : NULL;
+}
+
 static nir_def *
 distribute(struct distributor *d, nir_alu_instr *alu)
 {
@@ -226,6 +248,10 @@ distribute(struct distributor *d, nir_alu_instr *alu)
 
    d->b.cursor = nir_before_instr(&alu->instr);
    d->b.fp_math_ctrl = alu->fp_math_ctrl;
+
+   nir_def *simpler = drop_identity(&d->b, result);
+   if (simpler)
+      return simpler;
 
    switch (alu->op) {
    case nir_op_fmul:

@@ -254,6 +254,9 @@ known_outcome(const struct agxc_folder *f, const struct agxc_instr *instr)
    unsigned cond = instr->payload.cmp.cond;
    uint32_t most = agxc_known_bits(f->program, a);
 
+   if (agxc_refs_equal(a, b))
+      return cond % AGXC_ICOND_SEQ == AGXC_ICOND_UEQ;
+
    if (b.kind != AGXC_REF_IMM)
       return -1;
 
@@ -291,6 +294,10 @@ agxc_fold_comparison(struct agxc_folder *f, struct agxc_instr *instr)
 {
    struct agxc_ref *src = instr->src;
    unsigned cond = instr->payload.cmp.cond;
+
+   if (instr->op == AGXC_OP_ICMP_BALLOT &&
+       known_outcome(f, instr) == instr->payload.cmp.invert)
+      return agxc_rewrite_as_move(f, instr, agxc_imm(0, instr->dest->size));
 
    if (instr->op == AGXC_OP_ICMPSEL) {
       int outcome =

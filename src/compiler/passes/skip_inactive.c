@@ -67,6 +67,23 @@ close_region(struct skipper *s, struct agxc_instr *end)
    skip_to(s, region, end, WORTH_SKIPPING);
 }
 
+/* An if that picks the first active lane is never without one. */
+static bool
+elects_lane(const struct agxc_instr *test)
+{
+   if (test->op != AGXC_OP_IF_ICMP || test->payload.cmp.invert ||
+       test->payload.cmp.cond != AGXC_ICOND_UEQ ||
+       !agxc_is_imm(test->src[1], 0))
+      return false;
+
+   const struct agxc_instr *previous =
+      agxc_instr_at(test->block, test->link.prev);
+
+   return previous && previous->op == AGXC_OP_GET_SR &&
+          previous->payload.sr.index == AGXC_SR_SIMD_ACTIVE_INDEX &&
+          agxc_refs_equal(*previous->dest, test->src[0]);
+}
+
 static void
 visit(struct skipper *s, struct agxc_instr *instr)
 {
@@ -87,7 +104,7 @@ visit(struct skipper *s, struct agxc_instr *instr)
 
    if ((agxc_is_if(instr) && !pushes) || agxc_is_while(instr) ||
        instr->op == AGXC_OP_ELSE_FCMP)
-      open_region(s, instr);
+      open_region(s, elects_lane(instr) ? NULL : instr);
 }
 
 static void

@@ -36,6 +36,7 @@ agxc_compiler_files = files(
   'preamble/build.c',
   'preamble/choose.c',
   'preamble/invariants.c',
+  'preamble/twins.c',
   'regalloc/affinity.c',
   'regalloc/blocks.c',
   'regalloc/check.c',

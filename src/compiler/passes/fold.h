@@ -37,6 +37,10 @@ bool agxc_fold_bits(struct agxc_folder *f, struct agxc_instr *instr);
 bool agxc_fold_comparison(struct agxc_folder *f, struct agxc_instr *instr);
 bool agxc_fold_into_select(struct agxc_folder *f, struct agxc_instr *instr);
 
+/* Value numbering, for instructions that have results */
+uint32_t agxc_hash_instr(const struct agxc_instr *instr);
+bool agxc_same_result(const struct agxc_instr *a, const struct agxc_instr *b);
+
 /* The bits of a reference that may be set, before its modifiers. */
 uint32_t agxc_known_bits(const struct agxc_program *program,
                          struct agxc_ref ref);

@@ -245,8 +245,8 @@ fold(struct agxc_folder *f, struct agxc_instr *instr)
    }
 }
 
-static uint32_t
-hash_instr(const struct agxc_instr *instr)
+uint32_t
+agxc_hash_instr(const struct agxc_instr *instr)
 {
    const uint64_t odd = 0x9e3779b97f4a7c15ull;
    uint64_t hash = (instr->payload.bits * odd + instr->op) * odd;
@@ -272,8 +272,8 @@ same_sources(const struct agxc_instr *a, const struct agxc_instr *b, bool swap)
    return true;
 }
 
-static bool
-same_result(const struct agxc_instr *a, const struct agxc_instr *b)
+bool
+agxc_same_result(const struct agxc_instr *a, const struct agxc_instr *b)
 {
    if (a->op != b->op || a->payload.bits != b->payload.bits ||
        a->num_srcs != b->num_srcs || a->num_dests != b->num_dests ||
@@ -290,7 +290,7 @@ same_result(const struct agxc_instr *a, const struct agxc_instr *b)
 static void
 number_value(struct agxc_folder *f, struct agxc_instr *instr)
 {
-   uint32_t at = hash_instr(instr);
+   uint32_t at = agxc_hash_instr(instr);
 
    /* Giving up after a few probes loses an optimization at worst. */
    for (unsigned probes = 0; probes < 8; probes++, at++) {
@@ -299,7 +299,7 @@ number_value(struct agxc_folder *f, struct agxc_instr *instr)
       if (!other)
          break;
 
-      if (same_result(instr, other)) {
+      if (agxc_same_result(instr, other)) {
          if (!agxc_dominates(other->block, instr->block))
             break;
 

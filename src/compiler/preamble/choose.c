@@ -46,11 +46,13 @@ address_candidate(struct agxc_former *f, const struct agxc_instr *instr,
    if (!f->addresses)
       f->addresses = _mesa_hash_table_u64_create(f->main->compilation->scratch);
 
-   uint64_t key = (uint64_t)src[0].value << 32 | src[1].value;
+   const struct agxc_ref words[] = {agxc_first_twin(f, src[0]),
+                                    agxc_first_twin(f, src[1])};
+   uint64_t key = (uint64_t)words[0].value << 32 | words[1].value;
    struct agxc_candidate *c = _mesa_hash_table_u64_search(f->addresses, key);
 
    if (!c) {
-      c = new_candidate(f, src, 2);
+      c = new_candidate(f, words, 2);
       _mesa_hash_table_u64_insert(f->addresses, key, c);
    }
 
@@ -74,8 +76,13 @@ weigh_uses(struct agxc_former *f, struct agxc_instr *instr)
          continue;
       }
 
-      if (!value->candidate)
-         value->candidate = new_candidate(f, src, 1);
+      struct agxc_ref twin = agxc_first_twin(f, *src);
+      struct agxc_candidate **shared = &f->values[twin.value].candidate;
+
+      if (!*shared)
+         *shared = new_candidate(f, &twin, 1);
+
+      value->candidate = *shared;
 
       /* Where a register is needed, a move takes the place of the work. */
       value->candidate->benefit +=
@@ -87,7 +94,8 @@ weigh_uses(struct agxc_former *f, struct agxc_instr *instr)
 static int
 claim_state(struct agxc_former *f, unsigned op, const struct agxc_ref *handle)
 {
-   struct agxc_ref heap = agxc_heap(handle[0].value), offset = handle[1];
+   struct agxc_ref heap = agxc_heap(handle[0].value),
+                   offset = agxc_first_twin(f, handle[1]);
    bool texture = op == AGXC_OP_TEX_STATE_STORE;
    unsigned *next = texture ? &f->next_texture : &f->next_sampler;
 
@@ -274,6 +282,7 @@ agxc_form_preamble(struct agxc_program *program)
 
    util_dynarray_init(&f.candidates, compilation->scratch);
    agxc_find_invariants(&f);
+   agxc_find_twins(&f);
    find_candidates(&f);
    choose(&f);
 

@@ -31,6 +31,9 @@ struct agxc_invariance {
    bool needed;
    uint32_t copy;
 
+   /* The first value that is known to be the same, or 0 */
+   uint32_t twin;
+
    struct agxc_candidate *candidate;
 };
 
@@ -78,6 +81,15 @@ agxc_is_invariant(const struct agxc_former *f, struct agxc_ref ref)
    return ref.kind != AGXC_REF_SSA || f->values[ref.value].invariant;
 }
 
+static inline struct agxc_ref
+agxc_first_twin(const struct agxc_former *f, struct agxc_ref ref)
+{
+   if (ref.kind == AGXC_REF_SSA && f->values[ref.value].twin)
+      ref.value = f->values[ref.value].twin;
+
+   return ref;
+}
+
 /* The if or loop that a block starts, continues or ends. */
 static inline struct agxc_region *
 agxc_region_of(const struct agxc_former *f, const struct agxc_block *block)
@@ -99,6 +111,7 @@ agxc_candidate_halves(const struct agxc_candidate *c)
 }
 
 void agxc_find_invariants(struct agxc_former *f);
+void agxc_find_twins(struct agxc_former *f);
 
 /* Makes compilation->preamble, for the chosen candidates and the states. */
 void agxc_build_preamble(struct agxc_former *f);

@@ -5,7 +5,9 @@
 pkgconfig = import('pkgconfig')
 
 install_subdir('../include/agxc', install_dir : get_option('includedir'))
-install_data('../LICENSE', install_dir : get_option('datadir') / 'doc/agxc')
+dir_doc = get_option('datadir') / 'doc/agxc'
+install_data('../LICENSE', install_dir : dir_doc)
+install_subdir('../docs', install_dir : dir_doc, strip_directory : true)
 
 whole_parts = []
 foreach part : [
@@ -26,6 +28,8 @@ libagxc = shared_library(
   link_args : '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
   link_depends : 'exports.map',
   version : meson.project_version(),
+  # Raise this when a structure that callers allocate changes.
+  soversion : 0,
   install : true,
 )
 

@@ -16,6 +16,9 @@
 extern "C" {
 #endif
 
+/* The library's own, such as "0.1.0". A binary cache should be keyed on it. */
+const char *agxc_version(void);
+
 /* All zeroes are the defaults. Each field is the agx_compile option that its
  * comment names.
  */

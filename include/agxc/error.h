@@ -3,7 +3,7 @@
 #pragma once
 
 /* Why a call failed. A function that takes one returns false or NULL, and
- * writes a message that names the place and the cause.
+ * writes a message that names the place and the cause. It is never optional.
  */
 struct agxc_error {
    char message[1024];

@@ -11,6 +11,7 @@
 #include <stdint.h>
 
 #include "agxc/error.h"
+#include "agxc/sim.h"
 
 #pragma GCC visibility push(default)
 
@@ -102,6 +103,7 @@ struct agxc_kernel {
    uint32_t constant_data_size;
 };
 
+/* Takes NULL too. */
 void agxc_free_kernel(struct agxc_kernel *kernel);
 
 /* What a launch gives for one slot: a buffer, which the kernel changes in
@@ -136,6 +138,16 @@ uint64_t agxc_binding_address(unsigned index);
 bool agxc_run_kernel(const struct agxc_kernel *kernel,
                      const struct agxc_launch *launch,
                      struct agxc_error *error);
+
+/* The same, with a say in how the simulator runs: a step limit, host threads,
+ * tracing, cycles. Of `settings`, all is used but the grid, the memory and the
+ * uniforms. `result` may be NULL.
+ */
+bool agxc_simulate_kernel(const struct agxc_kernel *kernel,
+                          const struct agxc_launch *launch,
+                          const struct agxc_sim_launch *settings,
+                          struct agxc_sim_result *result,
+                          struct agxc_error *error);
 
 #ifdef __cplusplus
 }

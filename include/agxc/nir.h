@@ -11,6 +11,10 @@
 #include "agxc/error.h"
 #include "asahi/compiler/agx_compile.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* What the compiler knew of one instruction of the binary. */
 struct agxc_annotation {
    /* In bytes, from the start of the binary */
@@ -74,3 +78,7 @@ void agxc_preprocess_nir(nir_shader *nir);
 bool agxc_compile_nir(nir_shader *nir, const struct agx_shader_key *key,
                       const struct agxc_options *options,
                       struct agx_shader_part *out, struct agxc_error *error);
+
+#ifdef __cplusplus
+}
+#endif

@@ -7,6 +7,12 @@
 #include "kernel/transfer.h"
 #include "support/fail.h"
 
+const char *
+agxc_version(void)
+{
+   return AGXC_VERSION;
+}
+
 struct request {
    const struct agxc_input *input;
    const struct agxc_load_options *load;

@@ -11,15 +11,6 @@
 struct agxc_sim_program *agxc_load_kernel(const struct agxc_kernel *kernel,
                                           struct agxc_error *error);
 
-/* agxc_run_kernel, with a say in how the simulator runs. Of `settings`, all is
- * used but the grid, the memory and the uniforms. `result` may be NULL.
- */
-bool agxc_simulate_kernel(const struct agxc_kernel *kernel,
-                          const struct agxc_launch *launch,
-                          const struct agxc_sim_launch *settings,
-                          struct agxc_sim_result *result,
-                          struct agxc_error *error);
-
 /* `size` comes as a kernel's own workgroup size, and `asked` as a launch's.
  * Either may be all zeroes. Leaves in `size` the one that they agree on.
  */

@@ -14,7 +14,7 @@ from pathlib import Path
 COMMANDS = ["agx_as", "agx_compile", "agx_dis", "agx_run"]
 
 HEADING = re.compile(r"([A-Z][\w ]*):")
-ENTRY = re.compile(r"  (?:    (?=--))?(\S.*?)(?:  +(.*))?")
+ENTRY = re.compile(r"  (\S.*?)(?:  +(.*))?")
 
 
 def escape(text: str) -> str:

@@ -47,7 +47,7 @@ agxc_build_builtin(const char *name, struct agxc_kernel *kernel,
 
 static bool
 compile_into(struct agxc_kernel *kernel, const char *name,
-             struct agxc_error *error)
+             const struct agxc_options *options, struct agxc_error *error)
 {
    nir_shader *nir = agxc_build_builtin(name, kernel, error);
    if (!nir)
@@ -58,7 +58,7 @@ compile_into(struct agxc_kernel *kernel, const char *name,
    struct agx_shader_part part;
 
    agxc_prepare_kernel(kernel, nir, &key);
-   bool compiled = agxc_compile_nir(nir, &key, NULL, &part, error);
+   bool compiled = agxc_compile_nir(nir, &key, options, &part, error);
    ralloc_free(nir);
 
    if (compiled) {
@@ -70,12 +70,13 @@ compile_into(struct agxc_kernel *kernel, const char *name,
 }
 
 struct agxc_kernel *
-agxc_compile_builtin(const char *name, struct agxc_error *error)
+agxc_compile_builtin_with(const char *name, const struct agxc_options *options,
+                          struct agxc_error *error)
 {
    struct agxc_kernel *kernel = agxc_create_kernel();
 
    glsl_type_singleton_init_or_ref();
-   bool compiled = compile_into(kernel, name, error);
+   bool compiled = compile_into(kernel, name, options, error);
    glsl_type_singleton_decref();
 
    if (!compiled) {
@@ -84,4 +85,10 @@ agxc_compile_builtin(const char *name, struct agxc_error *error)
    }
 
    return kernel;
+}
+
+struct agxc_kernel *
+agxc_compile_builtin(const char *name, struct agxc_error *error)
+{
+   return agxc_compile_builtin_with(name, NULL, error);
 }

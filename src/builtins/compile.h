@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "agxc/nir.h"
 #include "kernel/arguments.h"
 
 /* A built-in's NIR, ready for agxc_prepare_kernel. Its arguments are added to
@@ -10,3 +11,8 @@
  */
 nir_shader *agxc_build_builtin(const char *name, struct agxc_kernel *kernel,
                                struct agxc_error *error);
+
+/* agxc_compile_builtin, with the compiler's options. They may be NULL. */
+struct agxc_kernel *
+agxc_compile_builtin_with(const char *name, const struct agxc_options *options,
+                          struct agxc_error *error);

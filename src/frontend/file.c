@@ -92,7 +92,13 @@ agxc_write_file(const char *path, const void *data, size_t size,
    }
 
    struct stat status;
-   if (!stat(path, &status) && !S_ISREG(status.st_mode)) {
+   bool exists = !stat(path, &status);
+
+   /* Renaming would get round a file's own protection. */
+   if (exists && access(path, W_OK))
+      return fail_system(error, path);
+
+   if (exists && !S_ISREG(status.st_mode)) {
       return write_and_close(fopen(path, "wb"), data, size) ||
              fail_system(error, path);
    }
@@ -103,6 +109,7 @@ agxc_write_file(const char *path, const void *data, size_t size,
    char *temporary = ralloc_asprintf(NULL, "%s.%d.tmp", target, (int)getpid());
 
    bool ok = write_and_close(fopen(temporary, "wbx"), data, size) &&
+             (!exists || !chmod(temporary, status.st_mode & ACCESSPERMS)) &&
              !rename(temporary, target);
    if (!ok) {
       fail_system(error, path);

@@ -11,11 +11,7 @@
 #include "agxc/nir.h"
 #include "frontend/input.h"
 #include "frontend/shield.h"
-
-struct agxc_strings {
-   const char **items;
-   unsigned count;
-};
+#include "support/string_list.h"
 
 /* All zeroes are the defaults. */
 struct agxc_load_options {

@@ -44,7 +44,7 @@ agxc_blame(struct agxc_assembler *a, const char *word)
       quote[i] = iscntrl((unsigned char)c) ? ' ' : c;
    }
 
-   return agxc_fail(a->error, "%s:%u:%zu: %s\n%s\n%*s", a->name, line,
+   return agxc_fail(a->error, "%s:%u:%zu: error: %s\n%s\n%*s", a->name, line,
                     at - start + 1, a->error->message, quote,
                     (int)MIN2(at - start, MAX_QUOTED_BYTES) + 1, "^");
 }
@@ -189,7 +189,8 @@ strip_comment(struct agxc_assembler *a, char *line, const char *end)
       }
 
       if (*c != '\t' && (*c < ' ' || *c > '~')) {
-         return FAIL_AT(a, c, "byte 0x%02x is not printable ASCII%s", (uint8_t)*c,
+         return FAIL_AT(a, c, "byte 0x%02x is not printable ASCII%s",
+                        (uint8_t)*c,
                         memchr(a->text, 0, a->length)
                            ? ": the file is binary or UTF-16"
                            : ", which only comments may go beyond");
@@ -295,7 +296,7 @@ agxc_assemble(const char *name, const char *text, size_t length,
    /* Even an empty binary has an address. */
    if (!a.words || !util_dynarray_ensure_cap(&a.binary, 1)) {
       ralloc_free(a.words);
-      return agxc_fail(error, "%s: out of memory", name);
+      return agxc_fail(error, "%s: error: out of memory", name);
    }
 
    memcpy(a.words, text, length);

@@ -32,7 +32,7 @@ struct request {
 };
 
 static enum stats_format
-parse_format(const char *name)
+find_format(const char *name)
 {
    static const char *const names[] = {
       [STATS_TEXT] = "text",
@@ -45,7 +45,41 @@ parse_format(const char *name)
          return i;
    }
 
-   cli_wrong_call("--stats takes text, tsv or json, not '%s'", name);
+   return STATS_NONE;
+}
+
+static bool
+prints_text(const struct settings *settings)
+{
+   return settings->assembly || settings->listing || settings->graph ||
+          settings->layout || settings->check ||
+          settings->compiling.compiler.print_after;
+}
+
+/* Calls that would go through, but not do what their author meant */
+static void
+refuse_likely_mistakes(const struct request *request)
+{
+   const struct settings *settings = &request->settings;
+   const char *extension =
+      settings->output ? strrchr(settings->output, '.') : NULL;
+
+   if (settings->assembly && extension && !strcasecmp(extension, ".s"))
+      cli_wrong_call("-o names the binary; for the assembly, use -S > FILE");
+
+   if (settings->output &&
+       (request->compare || request->list_builtins || request->list_passes))
+      cli_wrong_call("-o names a binary, and this mode makes none");
+
+   if (!settings->check && (settings->seeds || settings->first_seed))
+      cli_wrong_call("--seeds and --first-seed need --check");
+
+   for (unsigned i = 0; i < request->operands.count; ++i) {
+      const char *operand = request->operands.items[i];
+
+      if (find_format(operand) != STATS_NONE && access(operand, F_OK))
+         cli_wrong_call("a format is given as --stats=%s", operand);
+   }
 }
 
 static void
@@ -74,7 +108,7 @@ parse(void *mem_ctx, int argc, char **argv, struct request *request)
        .flag = &settings->time_passes},
 
       {.help = "Modes"},
-      {"check", NULL, "run the binary, and compare with the NIR interpreter",
+      {"check", NULL, "compare the binary's run with the NIR interpreter's",
        .flag = &settings->check},
       {"seeds", "N", "check on N sets of inputs (default 4)",
        .number = &settings->seeds, .least = 1, .most = 1000000},
@@ -88,8 +122,8 @@ parse(void *mem_ctx, int argc, char **argv, struct request *request)
        .flag = &request->list_passes},
       {"compare", NULL, "report what changed between two --stats=tsv files",
        .flag = &request->compare},
-      {"jobs", "N", "compile N shaders at once (default 1; 0 is one a core)",
-       'j', .number = &settings->jobs, .most = 256},
+      {"jobs", "N", "compile N at once (default 1; 0 is one a core)", 'j',
+       .number = &settings->jobs, .most = CLI_MAX_JOBS},
       {0},
    };
    const struct cli_option *const tables[] = {
@@ -100,20 +134,39 @@ parse(void *mem_ctx, int argc, char **argv, struct request *request)
       mem_ctx, &(struct cli_command){"agx_compile", usage, examples, tables},
       argc, argv);
 
-   if (!settings->jobs)
-      settings->jobs = CLAMP(sysconf(_SC_NPROCESSORS_ONLN), 1, 256);
+   settings->jobs = cli_job_count(settings->jobs);
 
    if (settings->output && !*settings->output)
       cli_wrong_call("-o needs a path");
 
+   refuse_likely_mistakes(request);
+
    if (stats) {
-      settings->stats = parse_format(stats);
-   } else if (!settings->output && !settings->header && !settings->assembly &&
-              !settings->listing && !settings->graph && !settings->layout &&
-              !settings->check && !settings->time_passes &&
-              !settings->compiling.compiler.print_after) {
+      settings->stats = find_format(stats);
+      if (settings->stats == STATS_NONE)
+         cli_wrong_call("--stats takes text, tsv or json, not '%s'", stats);
+   } else if (!settings->output && !settings->header &&
+              !settings->time_passes && !prints_text(settings)) {
       settings->stats = STATS_TEXT;
    }
+}
+
+/* "-o -" holds one binary, which nothing else may be mixed into. */
+static void
+check_standard_output(const struct settings *settings,
+                      const struct sources *sources)
+{
+   if (!settings->output || strcmp(settings->output, "-"))
+      return;
+
+   if (has_several_sources(sources))
+      cli_wrong_call("-o - takes one input; give a folder for several");
+
+   if (settings->stats != STATS_NONE || prints_text(settings))
+      cli_wrong_call("-o - cannot share standard output with other options");
+
+   if (!settings->header && isatty(STDOUT_FILENO))
+      cli_wrong_call("the output is binary: give -o a file, or use -S");
 }
 
 static int
@@ -137,6 +190,11 @@ compile(void *mem_ctx, struct request *request)
          return cli_report(&error);
    }
 
+   /* The headers would share their include guard and their identifiers. */
+   if (settings->header && *settings->header && has_several_sources(sources))
+      cli_wrong_call("--header=NAME takes one input; use --header alone");
+
+   check_standard_output(settings, sources);
    make_names_distinct(sources);
 
    glsl_type_singleton_init_or_ref();

@@ -1,73 +1,71 @@
 /* SPDX-License-Identifier: MIT */
 
 #include <ctype.h>
-#include <getopt.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "agxc/asm.h"
 #include "frontend/file.h"
-#include "isa/syntax.h"
 #include "support/fail.h"
-#include "support/same_file.h"
+#include "tools/common/cli.h"
 #include "util/memstream.h"
-#include "util/ralloc.h"
+
+#define FIND_START UINT_MAX
 
 static const char usage[] =
    "Usage: agx_dis [OPTION]... [FILE]\n"
+   "\n"
    "Prints AGX machine code as assembly, which agx_as turns back into the same\n"
-   "bytes. With no FILE, or with -, it reads standard input.\n"
-   "\n"
-   "  -o, --output PATH    write the text here, not to standard output\n"
-   "  -b, --bytes          show each instruction's offset and bytes\n"
-   "  -x, --hex            read the bytes as hexadecimal text\n"
-   "  -s, --start OFFSET   where the constants end and the code starts; by\n"
-   "                       default, the first multiple of 128 that looks so\n"
-   "  -h, --help           print this help\n"
-   "      --version        print the version\n"
-   "\n"
-   "Code that is no instruction is shown as data, and makes the exit status 1.\n"
-   "\n"
-   "Examples:\n"
-   "  agx_dis --bytes kernel.bin\n"
-   "  echo 0e01401600000000 | agx_dis --hex\n";
+   "bytes. With no FILE, or with -, it reads standard input. Code that is no\n"
+   "instruction is shown as data. The status is 0 for success, 1 for such code or\n"
+   "a bad input, and 2 for a wrong call.\n";
+
+static const char examples[] = "  agx_dis --bytes kernel.bin\n"
+                               "  echo 0e01401600000000 | agx_dis --hex\n";
 
 struct request {
    const char *input, *output;
    bool hex, show_bytes;
-
-   /* Negative if not given */
-   int64_t start;
+   unsigned start;
 };
 
-static int
-wrong_call(const char *cause)
-{
-   fprintf(stderr, "%sTry 'agx_dis --help'.\n", cause);
-   return 2;
-}
-
+/* Takes bytes as a hex dump or a C array has them: "8800", "0x88, 0x00". */
 static bool
 read_hex(void *mem_ctx, const char *name, struct agxc_bytes *bytes,
          struct agxc_error *error)
 {
+   const char *text = bytes->data, *end = text + bytes->size;
    char *binary = ralloc_size(mem_ctx, bytes->size / 2 + 1);
-   size_t size = 0;
+   size_t size = 0, line = 1;
 
-   for (size_t i = 0; i < bytes->size; ++i) {
-      const char pair[] = {bytes->data[i], bytes->data[i + 1], '\0'};
+   if (!strncmp(text, "\xef\xbb\xbf", 3))
+      text += 3;
 
-      if (isspace((uint8_t)pair[0]))
+   for (const char *line_start = text; text < end; ++text) {
+      if (*text == '\n') {
+         ++line;
+         line_start = text + 1;
+      }
+
+      if (isspace((uint8_t)*text) || *text == ',')
          continue;
 
-      if (!isxdigit((uint8_t)pair[0]) || !isxdigit((uint8_t)pair[1]))
-         return agxc_fail(error,
-                          "%s: character %zu does not start a pair of "
-                          "hexadecimal digits",
-                          name, i + 1);
+      /* A wider number would leave the order of its bytes in doubt. */
+      bool prefixed = !strncasecmp(text, "0x", 2);
+      const char *digits = prefixed ? text + 2 : text;
 
-      binary[size++] = (char)strtol(pair, NULL, 16);
-      ++i;
+      if (!isxdigit((uint8_t)digits[0]) || !isxdigit((uint8_t)digits[1]) ||
+          (prefixed && isxdigit((uint8_t)digits[2]))) {
+         return agxc_fail(error,
+                          "%s:%zu:%td: error: expected a byte as two "
+                          "hexadecimal digits",
+                          name, line, text - line_start + 1);
+      }
+
+      binary[size++] =
+         (char)strtol((char[]){digits[0], digits[1], 0}, NULL, 16);
+      text = digits + 1;
    }
 
    *bytes = (struct agxc_bytes){binary, size};
@@ -77,7 +75,7 @@ read_hex(void *mem_ctx, const char *name, struct agxc_bytes *bytes,
 static bool
 disassemble(void *mem_ctx, const struct request *r, struct agxc_error *error)
 {
-   const char *name = strcmp(r->input, "-") ? r->input : "<stdin>";
+   const char *name = input_name(r->input);
    size_t limit = (size_t)AGXC_MAX_ASSEMBLED_BYTES;
    struct agxc_bytes in;
 
@@ -86,15 +84,16 @@ disassemble(void *mem_ctx, const struct request *r, struct agxc_error *error)
       return false;
 
    if (!in.size)
-      return agxc_fail(error, "%s: is empty", name);
+      return agxc_fail(error, "%s: error: the file is empty", name);
 
-   if (r->start > (int64_t)in.size)
-      return agxc_fail(error, "%s: --start is past its %zu bytes", name,
+   if (r->start != FIND_START && r->start > in.size)
+      return agxc_fail(error, "%s: error: --start is past its %zu bytes", name,
                        in.size);
 
    const uint8_t *binary = (const uint8_t *)in.data;
    struct agxc_disassemble_options options = {
-      .code_offset = r->start < 0 ? agxc_find_code(binary, in.size) : r->start,
+      .code_offset =
+         r->start == FIND_START ? agxc_find_code(binary, in.size) : r->start,
       .show_bytes = r->show_bytes,
    };
 
@@ -103,7 +102,7 @@ disassemble(void *mem_ctx, const struct request *r, struct agxc_error *error)
    size_t length;
 
    if (!u_memstream_open(&stream, &text, &length))
-      return agxc_fail(error, "%s: out of memory", name);
+      return agxc_fail(error, "%s: error: out of memory", name);
 
    size_t unknown =
       agxc_disassemble(binary, in.size, &options, u_memstream_get(&stream));
@@ -114,7 +113,7 @@ disassemble(void *mem_ctx, const struct request *r, struct agxc_error *error)
 
    if (ok && unknown)
       return agxc_fail(error,
-                       "%s: %zu of its %zu bytes are not AGX code, and "
+                       "%s: error: %zu of its %zu bytes are not AGX code, and "
                        "are shown as data",
                        name, unknown, in.size);
 
@@ -124,57 +123,37 @@ disassemble(void *mem_ctx, const struct request *r, struct agxc_error *error)
 int
 main(int argc, char **argv)
 {
-   static const struct option options[] = {
-      {"output", required_argument, NULL, 'o'},
-      {"bytes", no_argument, NULL, 'b'},
-      {"hex", no_argument, NULL, 'x'},
-      {"start", required_argument, NULL, 's'},
-      {"help", no_argument, NULL, 'h'},
-      {"version", no_argument, NULL, 'V'},
+   void *mem_ctx = ralloc_context(NULL);
+   struct request request = {.output = "-", .start = FIND_START};
+   struct agxc_error error;
+
+   const struct cli_option options[] = {
+      {.help = "Options"},
+      {"output", "PATH", "write the text here, not to standard output", 'o',
+       .string = &request.output},
+      {"bytes", NULL, "show each instruction's offset and bytes", 'b',
+       .flag = &request.show_bytes},
+      {"hex", NULL, "read the bytes as hexadecimal text", 'x',
+       .flag = &request.hex},
+      {"start", "OFFSET",
+       "where the constants end and the code starts; by\n"
+       "default, the first multiple of 128 that looks so",
+       's', .number = &request.start, .most = AGXC_MAX_ASSEMBLED_BYTES},
       {0},
    };
-   struct request r = {.output = "-", .start = -1};
+   const struct cli_option *const tables[] = {options, NULL};
 
-   for (int c; (c = getopt_long(argc, argv, "o:bxs:h", options, NULL)) != -1;) {
-      switch (c) {
-      case 'o':
-         r.output = optarg;
-         break;
-      case 'b':
-         r.show_bytes = true;
-         break;
-      case 'x':
-         r.hex = true;
-         break;
-      case 's':
-         if (!agxc_parse_integer(optarg, &r.start) || r.start < 0 ||
-             r.start % 2)
-            return wrong_call("agx_dis: --start takes an even offset\n");
-         break;
-      case 'h':
-         return fputs(usage, stdout) < 0;
-      case 'V':
-         return puts("agx_dis " AGXC_VERSION) < 0;
-      default:
-         return wrong_call("");
-      }
-   }
+   struct agxc_strings operands = cli_parse(
+      mem_ctx, &(struct cli_command){"agx_dis", usage, examples, tables}, argc,
+      argv);
+   request.input = cli_single_input(operands, request.output);
 
-   r.input = optind < argc ? argv[optind] : "-";
+   if (request.start != FIND_START && request.start % 2)
+      cli_wrong_call("--start takes an even offset");
 
-   if (argc - optind > 1)
-      return wrong_call("agx_dis: give one input file\n");
-
-   if (agxc_same_file(r.input, r.output))
-      return wrong_call("agx_dis: the output would replace the input\n");
-
-   void *mem_ctx = ralloc_context(NULL);
-   struct agxc_error error;
-   bool ok = disassemble(mem_ctx, &r, &error);
-
-   if (!ok)
-      fprintf(stderr, "%s\n", error.message);
+   int status =
+      disassemble(mem_ctx, &request, &error) ? CLI_SUCCESS : cli_report(&error);
 
    ralloc_free(mem_ctx);
-   return !ok;
+   return cli_finish(status);
 }

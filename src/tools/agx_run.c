@@ -79,8 +79,8 @@ parse(void *mem_ctx, int argc, char **argv, struct request *request)
        .flag = &simulator->ignore_hazards},
       {"soft-fault", NULL, "unmapped loads give 0, and unmapped stores vanish",
        .flag = &simulator->soft_fault},
-      {"jobs", "N", "run workgroups on N threads", 'j',
-       .number = &simulator->host_threads, .least = 1, .most = 256},
+      {"jobs", "N", "use N threads (default 1; 0 is one a core)", 'j',
+       .number = &simulator->host_threads, .most = CLI_MAX_JOBS},
       {0},
    };
    const struct cli_option *const tables[] = {
@@ -96,11 +96,25 @@ parse(void *mem_ctx, int argc, char **argv, struct request *request)
    if (!request->launch.groups[0])
       cli_wrong_call("--groups is missing");
 
+   const uint32_t *group = request->traced.workgroup;
+   if (request->traced.index == NOT_TRACED && (group[0] | group[1] | group[2]))
+      cli_wrong_call("--trace-group needs --trace");
+
    request->shader = request->builtin ? request->builtin : operands.items[0];
    simulator->step_limit = request->step_limit;
    memcpy(request->launch.workgroup_size,
           request->compiling.load.workgroup_size,
           sizeof(request->launch.workgroup_size));
+   simulator->host_threads = cli_job_count(simulator->host_threads);
+
+   const char *sources[] = {request->shader,
+                            find_key_file(mem_ctx, request->shader),
+                            request->compiling.constants_path};
+
+   for (unsigned i = 0; i < ARRAY_SIZE(sources); ++i) {
+      if (sources[i])
+         cli_append(mem_ctx, &bindings->sources, sources[i]);
+   }
 
    compiling_prepare(mem_ctx, &request->compiling);
 }
@@ -126,16 +140,31 @@ start_trace(struct request *request, const struct agxc_kernel *kernel,
    return true;
 }
 
+/* The simulator knows addresses, and the user knows slots. */
+static void
+note_addresses(const struct agxc_launch *launch, struct agxc_error *error)
+{
+   for (unsigned i = 0; i < launch->binding_count; ++i) {
+      const struct agxc_binding *binding = &launch->bindings[i];
+
+      if (binding->data) {
+         agxc_fail(error, "%s\nnote: slot %s has %zu bytes at 0x%" PRIx64,
+                   error->message, agxc_name_slot(binding->slot).text,
+                   binding->size, agxc_binding_address(i));
+      }
+   }
+}
+
 static bool
 run(void *mem_ctx, struct request *request, struct agxc_error *error)
 {
    struct bindings *bindings =
-      make_bindings(mem_ctx, &request->bindings, request->shader, error);
+      make_bindings(mem_ctx, &request->bindings, error);
    struct agxc_kernel *kernel =
       bindings ? load_program(mem_ctx, request->shader, request->builtin,
                               &request->compiling, bindings, error)
                : NULL;
-   struct agxc_sim_result result;
+   struct agxc_sim_result result = {0};
 
    if (!kernel)
       return false;
@@ -147,6 +176,9 @@ run(void *mem_ctx, struct request *request, struct agxc_error *error)
         !start_trace(request, kernel, error)) ||
        !agxc_simulate_kernel(kernel, &request->launch, &request->simulator,
                              &result, error)) {
+      if (result.status == AGXC_SIM_OUT_OF_BOUNDS)
+         note_addresses(&request->launch, error);
+
       return agxc_fail(error, "%s: error: %s", input_name(request->shader),
                        error->message);
    }
@@ -165,6 +197,7 @@ main(int argc, char **argv)
 {
    void *mem_ctx = ralloc_context(NULL);
    struct request request = {
+      .simulator.host_threads = 1,
       .traced.index = NOT_TRACED,
       .step_limit = DEFAULT_STEP_LIMIT,
    };

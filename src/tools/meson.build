@@ -1,32 +1,34 @@
 # SPDX-License-Identifier: MIT
 
+idep_agxc_cli = declare_dependency(
+  link_with : static_library(
+    'agxc_cli',
+    'common/cli.c',
+    dependencies : idep_agxc_base,
+  ),
+)
+
 agx_as = executable(
   'agx_as',
   'agx_as.c',
-  dependencies : [idep_agxc_isa, idep_agxc_readers],
+  dependencies : [idep_agxc_cli, idep_agxc_isa, idep_agxc_readers],
   install : true,
 )
 
 agx_dis = executable(
   'agx_dis',
   'agx_dis.c',
-  dependencies : [idep_agxc_isa, idep_agxc_readers],
+  dependencies : [idep_agxc_cli, idep_agxc_isa, idep_agxc_readers],
   install : true,
 )
 
-deps_agxc_tools = [idep_agxc_frontend, idep_agxc_isa]
+deps_agxc_tools = [idep_agxc_cli, idep_agxc_frontend, idep_agxc_isa]
 
 libagxc_tools = static_library(
   'agxc_tools',
-  files('common/cli.c', 'common/compiling.c'),
+  'common/compiling.c',
   dependencies : deps_agxc_tools,
 )
-
-# Until the compiler has landed
-tools_link_args = []
-if not is_variable('idep_agxc_compiler')
-  tools_link_args += '-Wl,--warn-unresolved-symbols'
-endif
 
 agx_compile = executable(
   'agx_compile',
@@ -42,7 +44,6 @@ agx_compile = executable(
     'compile/stats.c',
   ),
   dependencies : [deps_agxc_tools, idep_agxc_check],
-  link_args : tools_link_args,
   link_with : libagxc_tools,
   install : true,
 )
@@ -57,7 +58,6 @@ agx_run = executable(
     'run/values.c',
   ),
   dependencies : deps_agxc_tools,
-  link_args : tools_link_args,
   link_with : libagxc_tools,
   install : true,
 )

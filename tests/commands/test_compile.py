@@ -322,6 +322,19 @@ class Calls(CommandTest):
                           self.compile(SAXPY, *arguments, status=2).err)
         self.compile(status=2)
 
+    def test_likely_mistakes_are_named_and_write_nothing(self):
+        for arguments, advice in (
+            (['-S', '-o', 'a.s'], '-S > FILE'),
+            (['--stats', 'tsv'], '--stats=tsv'),
+            (['--seeds', '9'], '--check'),
+            (['--compare', SAXPY, '-o', 'report'], 'makes none'),
+            ([SAXPY, '-o', '-'], 'one input'),
+            (['-S', '-o', '-'], 'standard output'),
+            ([SAXPY, '--header=k', '-o', 'out'], 'one input'),
+        ):
+            self.assertIn(advice, self.compile(SAXPY, *arguments, status=2).err)
+        self.assertEqual(self.files(), [])
+
     def test_help_and_version(self):
         for name in 'agx_compile', 'agx_run':
             self.assertRegex(

@@ -85,6 +85,16 @@ class Programs(CommandTest):
                                    '--value=3=u8:1..4', '--print=0=u8')
             self.assertEqual(values(result.out), list('01234000'))
 
+    def test_a_builtin_takes_the_compilers_options(self):
+        def trace(*options):
+            return self.simulate('copy_align16', '--groups=1', '--trace=0',
+                                 '--value=0=u8:0*4096', '--value=1=u64:0',
+                                 '--value=2=u8:1*4096', '--value=3=u64:0',
+                                 '--value=4=u64:4096', *options).out
+
+        self.assertGreater(trace('--wait-early').count('wait'),
+                           trace().count('wait'))
+
 
 class Values(CommandTest):
 
@@ -114,7 +124,8 @@ class Values(CommandTest):
                        '--value=2=f64:1', '--value=2=u8:1,',
                        '--value=2=u8:3..1', '--value=2=u32:0*99999999999',
                        '--value=x=u8:1', '--value=2=addr:9', '--print=7=u8',
-                       '--print=1=float', '--save=7=out', '--groups=0'):
+                       '--print=1=float', '--save=7=out', '--groups=0',
+                       '--trace-group=1'):
             self.simulate(SAXPY, *EXAMPLE, option, status=2)
         self.assertIn('--groups', self.simulate(SAXPY, status=2).err)
 
@@ -134,6 +145,8 @@ class Failures(CommandTest):
                                '--save=1=out',
                                status=1)
         self.assertIn('saxpy.spv: error:', result.err)
+        self.assertIn('load at 0x10000000020', result.err)
+        self.assertIn('slot 0 has 32 bytes at 0x10000000000', result.err)
         self.assertEqual(self.files(), [])
 
     def test_an_endless_loop_stops(self):
@@ -147,7 +160,9 @@ class Failures(CommandTest):
     def test_other_inputs_are_never_overwritten(self):
         self.write('x', bytes(4))
         self.write('saxpy.spv', SAXPY.read_bytes())
-        for saves in ['1=x'], ['1=saxpy.spv'], ['0=out', '1=out']:
+        self.write('saxpy.key', '')
+        for saves in (['1=x'], ['1=saxpy.spv'], ['1=saxpy.key'],
+                      ['0=out', '1=./out']):
             self.simulate('saxpy.spv',
                           '--groups=1',
                           '--value=push=f32:1',
@@ -156,7 +171,7 @@ class Failures(CommandTest):
                           *('--save=' + save for save in saves),
                           status=2)
         self.assertEqual((self.files(), self.read('x')),
-                         (['saxpy.spv', 'x'], bytes(4)))
+                         (['saxpy.key', 'saxpy.spv', 'x'], bytes(4)))
 
 
 class Traces(CommandTest):

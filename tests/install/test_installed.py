@@ -69,7 +69,7 @@ class ManualPages(unittest.TestCase):
         for page in PAGES:
             with self.subTest(page.name):
                 usage = output(BUILD / "src/tools" / page.stem, "--help")
-                options = re.findall(r"^  (?:-\w,|   ) (--[\w-]+)", usage, re.M)
+                options = re.findall(r"^  (?:-\w, )?(--[\w-]+)", usage, re.M)
                 text = page.read_text().replace(r"\-", "-")
                 entries = " ".join(re.findall(r"^\.TP\n(.*)", text, re.M))
                 self.assertIn("--help", options)

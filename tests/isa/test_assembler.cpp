@@ -92,10 +92,11 @@ TEST(Assembler, TextAsPeopleSaveIt)
 
 TEST(Assembler, ErrorsShowThePlace)
 {
-   EXPECT_EQ(assemble("stop\r\n\r\n  fadd r0, r1, 0.1 ; x\r\nstop"),
-             "t.s:3:16: 0.1 is not an 8-bit float: load it with mov_imm\n"
-             "  fadd r0, r1, 0.1 ; x\n"
-             "               ^");
+   EXPECT_EQ(
+      assemble("stop\r\n\r\n  fadd r0, r1, 0.1 ; x\r\nstop"),
+      "t.s:3:16: error: 0.1 is not an 8-bit float: load it with mov_imm\n"
+      "  fadd r0, r1, 0.1 ; x\n"
+      "               ^");
 }
 
 TEST(Assembler, NothingIsTruncated)
@@ -131,7 +132,7 @@ TEST(Assembler, NothingIsTruncated)
       {"fadd r0, r1, r2 length=4", "does not fit in 4 bytes"},
       {"stop length=4", "no 4-byte encoding"},
       {"stop flip=7", "the opcode's own bits"},
-      {"jmp_no_doorbell a\n.zero 300\na:", "t.s:1:17: offset of"},
+      {"jmp_no_doorbell a\n.zero 300\na:", "t.s:1:17: error: offset of"},
       {".byte 256", "from -128 to 255"},
       {".zero 67108864\nstop", "over the limit of 64 MiB"},
    };
@@ -144,21 +145,21 @@ TEST(Assembler, NothingIsTruncated)
 TEST(Assembler, MistakesAreNamed)
 {
    const std::pair<std::string, const char *> cases[] = {
-      {"fad r0", "t.s:1:1: unknown instruction 'fad'"},
+      {"fad r0", "t.s:1:1: error: unknown instruction 'fad'"},
       {"fadd r0, r1", "fadd takes 3 operands: d, a, b"},
-      {"fadd r0, r1, r2, r3", "t.s:1:18: fadd takes 3 operands"},
+      {"fadd r0, r1, r2, r3", "t.s:1:18: error: fadd takes 3 operands"},
       {"fadd r0, x1, r2", "'x1' is not a register"},
       {"fadd r0, r1.sat, r2", "'.sat' is not one of the modifiers"},
       {"fadd r0, r1, r2 shift=1", "no field 'shift': it has saturate"},
       {"wait slot=0 slot=1", "given twice"},
       {"wait slot = 1", "with no spaces"},
-      {"a:\na:", "t.s:2:1: label 'a' is already defined"},
+      {"a:\na:", "t.s:2:1: error: label 'a' is already defined"},
       {"1: stop", "does not start with a digit"},
       {"jmp_exec_any nowhere", "label 'nowhere' is not defined"},
       {".byte 1\nstop", "odd offset"},
       {".word 1", "unknown directive"},
       {".align 0", "from 1 to"},
-      {"stop\xc2\xa0", "t.s:1:5: byte 0xc2 is not printable ASCII"},
+      {"stop\xc2\xa0", "t.s:1:5: error: byte 0xc2 is not printable ASCII"},
       {std::string("\xff\xfes\0t\0", 6), "UTF-16"},
    };
 

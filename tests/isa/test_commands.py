@@ -41,8 +41,14 @@ class Commands(unittest.TestCase):
         self.assertEqual(
             self.run_tool('agx_dis', '-x', stdin=b'38 01\r\n8800').stdout,
             b'   wait slot=1\n   stop\n')
-        self.assertIn(b'<stdin>: character 3', self.run_tool(
-            'agx_dis', '-x', stdin=b'880', status=1).stderr)
+        for text, place in (b'880', b'1:3'), (b'8800\n 0x8800', b'2:2'):
+            self.assertIn(b'<stdin>:' + place + b': error', self.run_tool(
+                'agx_dis', '-x', stdin=text, status=1).stderr)
+
+    def test_hexadecimal_as_a_c_array_saved_on_windows(self):
+        text = '0x38, 0X01,\r\n0x88,0x00'.encode('utf-8-sig')
+        self.assertEqual(self.run_tool('agx_dis', '-x', stdin=text).stdout,
+                         b'   wait slot=1\n   stop\n')
 
     def test_start_overrides_the_guess(self):
         result = self.run_tool('agx_dis', '-s', '2', stdin=b'\x88\0\x88\0')
@@ -57,15 +63,23 @@ class Commands(unittest.TestCase):
         (self.folder / 'a.s').write_text('stop\nstpo\n')
         (self.folder / 'a.bin').write_text('old')
         result = self.run_tool('agx_as', 'a.s', '-o', 'a.bin', status=1)
-        self.assertIn(b"a.s:2:1: unknown instruction 'stpo'", result.stderr)
+        self.assertIn(b"a.s:2:1: error: unknown instruction 'stpo'",
+                      result.stderr)
         self.run_tool('agx_dis', 'a.bin', '-o', './a.bin', status=2)
         self.assertEqual((self.folder / 'a.bin').read_text(), 'old')
+
+    def test_an_output_keeps_its_permissions(self):
+        output = self.folder / 'a.bin'
+        output.touch(0o600)
+        self.run_tool('agx_as', '-o', output, stdin=b'stop')
+        self.assertEqual(output.read_bytes(), b'\x88\0')
+        self.assertEqual(output.stat().st_mode & 0o777, 0o600)
 
     def test_calls(self):
         for tool in 'agx_as', 'agx_dis':
             self.assertIn(b'Examples:', self.run_tool(tool, '--help').stdout)
             self.assertRegex(self.run_tool(tool, '--version').stdout.decode(),
-                             rf'^{tool} \d')
+                             rf'^{tool} \(agxc\) \d')
             self.run_tool(tool, '--no-such-option', status=2)
             self.run_tool(tool, 'a', 'b', status=2)
             self.assertIn(b'<stdin>: ', self.run_tool(tool, status=1).stderr)

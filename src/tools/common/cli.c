@@ -5,9 +5,12 @@
 #include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
-#include "support/same_file.h"
 #include "util/u_dynarray.h"
+#include "util/u_math.h"
 
 #define HELP_COLUMN 28
 
@@ -70,6 +73,12 @@ cli_scan_number(const char **text, uint64_t most, uint64_t *value)
    return !errno && *value <= most;
 }
 
+unsigned
+cli_job_count(unsigned asked)
+{
+   return asked ? asked : CLAMP(sysconf(_SC_NPROCESSORS_ONLN), 1, CLI_MAX_JOBS);
+}
+
 void
 cli_append(void *mem_ctx, struct agxc_strings *list, const char *item)
 {
@@ -97,11 +106,71 @@ cli_printable(void *mem_ctx, const char *text)
    return result;
 }
 
+static bool
+same_inode(const struct stat *a, const struct stat *b)
+{
+   return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static bool
+find_regular_file(const char *path, struct stat *status)
+{
+   return !stat(strcmp(path, "-") ? path : "/dev/stdin", status) &&
+          S_ISREG(status->st_mode);
+}
+
 bool
 cli_same_file(const char *a, const char *b)
 {
-   return agxc_same_file(strcmp(a, "-") ? a : "/dev/stdin",
-                         strcmp(b, "-") ? b : "/dev/stdin");
+   struct stat x, y;
+
+   return find_regular_file(a, &x) && find_regular_file(b, &y) &&
+          same_inode(&x, &y);
+}
+
+/* Returns the last component, or NULL if its folder cannot be reached. */
+static const char *
+find_folder(const char *path, struct stat *status)
+{
+   const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+   char *folder = ralloc_asprintf(NULL, "%.*s.", (int)(name - path), path);
+   bool found = !stat(folder, status);
+
+   ralloc_free(folder);
+   return found ? name : NULL;
+}
+
+bool
+cli_same_output(const char *a, const char *b)
+{
+   struct stat x, y;
+   const char *name_a = find_folder(a, &x), *name_b = find_folder(b, &y);
+
+   return cli_same_file(a, b) ||
+          (name_a && name_b && !strcmp(name_a, name_b) && same_inode(&x, &y));
+}
+
+const char *
+cli_single_input(struct agxc_strings operands, const char *output)
+{
+   const char *input = operands.count ? operands.items[0] : "-";
+
+   if (operands.count > 1)
+      cli_wrong_call("give one input file");
+
+   if (!*output)
+      cli_wrong_call("-o needs a path");
+
+   if (strcmp(output, "-") && cli_same_file(input, output))
+      cli_wrong_call("the output would replace the input");
+
+   return input;
+}
+
+const char *
+input_name(const char *path)
+{
+   return strcmp(path, "-") ? path : "<stdin>";
 }
 
 static void

@@ -4,7 +4,13 @@
 
 #pragma once
 
-#include "frontend/load.h"
+#include <stdint.h>
+
+#include "agxc/error.h"
+#include "support/string_list.h"
+#include "util/ralloc.h"
+
+#define CLI_MAX_JOBS 256
 
 enum {
    CLI_SUCCESS = 0,
@@ -61,6 +67,9 @@ int cli_finish(int status);
 /* Parses digits, or 0x and hexadecimal ones, and moves `text` past them. */
 bool cli_scan_number(const char **text, uint64_t most, uint64_t *value);
 
+/* What -j means: `asked`, or for 0 the number of cores */
+unsigned cli_job_count(unsigned asked);
+
 void cli_append(void *mem_ctx, struct agxc_strings *list, const char *item);
 
 /* A copy of a user's text, with its control characters spelled out. */
@@ -68,3 +77,14 @@ char *cli_printable(void *mem_ctx, const char *text);
 
 /* Whether both paths lead to one file that exists. "-" is standard input. */
 bool cli_same_file(const char *a, const char *b);
+
+/* Whether writing both paths would write one file, which need not exist yet */
+bool cli_same_output(const char *a, const char *b);
+
+/* For a command that turns one file into another: returns the input's path,
+ * which is "-" if there is no operand.
+ */
+const char *cli_single_input(struct agxc_strings operands, const char *output);
+
+/* What messages call the input at `path` */
+const char *input_name(const char *path);

@@ -114,9 +114,3 @@ find_key_file(void *mem_ctx, const char *path)
    const char *key_path = agxc_with_extension(mem_ctx, path, ".key");
    return strcmp(path, "-") && !access(key_path, F_OK) ? key_path : NULL;
 }
-
-const char *
-input_name(const char *path)
-{
-   return strcmp(path, "-") ? path : "<stdin>";
-}

@@ -4,6 +4,7 @@
 
 #pragma once
 
+#include "frontend/load.h"
 #include "tools/common/cli.h"
 
 struct compiling {
@@ -24,6 +25,3 @@ void compiling_prepare(void *mem_ctx, struct compiling *compiling);
 
 /* NAME.key, if it lies beside the input. */
 const char *find_key_file(void *mem_ctx, const char *path);
-
-/* What messages call the input at a path. */
-const char *input_name(const char *path);

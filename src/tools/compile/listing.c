@@ -3,6 +3,7 @@
 #include "tools/compile/listing.h"
 
 #include "agxc/asm.h"
+#include "agxc/nir.h"
 #include "kernel/run.h"
 #include "tools/common/cli.h"
 

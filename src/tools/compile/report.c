@@ -21,8 +21,7 @@ struct report *
 begin_report(const struct settings *settings, struct sources *sources)
 {
    struct report *report = rzalloc(NULL, struct report);
-   bool several =
-      sources->has_folder || sources->list.size > sizeof(struct source);
+   bool several = has_several_sources(sources);
 
    report->settings = settings;
    report->sources = sources;

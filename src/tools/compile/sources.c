@@ -147,6 +147,13 @@ add_builtin(struct sources *sources, const char *name)
    util_dynarray_append(&sources->list, source);
 }
 
+bool
+has_several_sources(const struct sources *sources)
+{
+   return sources->has_folder ||
+          util_dynarray_num_elements(&sources->list, struct source) > 1;
+}
+
 void
 make_names_distinct(struct sources *sources)
 {

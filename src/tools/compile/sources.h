@@ -41,3 +41,6 @@ bool is_protected(struct sources *sources, const char *path);
 
 /* Gives sources that would share a name their whole paths instead. */
 void make_names_distinct(struct sources *sources);
+
+/* A folder counts as several, however few it holds. */
+bool has_several_sources(const struct sources *sources);

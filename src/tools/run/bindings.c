@@ -2,6 +2,7 @@
 
 #include "tools/run/bindings.h"
 
+#include "frontend/file.h"
 #include "kernel/arguments.h"
 #include "kernel/run.h"
 #include "support/fail.h"
@@ -227,8 +228,7 @@ parse_print_type(const char *text, const char *rest)
 /* Saving a buffer over its own file updates it, as was asked. */
 static void
 check_save(const struct bindings *bindings,
-           const struct binding_options *options, unsigned index,
-           const char *shader_path)
+           const struct binding_options *options, unsigned index)
 {
    const char *text = options->saves.items[index], *path, *earlier;
    const struct bound *saved = find_result(bindings, "save", text, &path);
@@ -237,8 +237,10 @@ check_save(const struct bindings *bindings,
       return;
 
    bool clobbers =
-      cli_same_file(path, shader_path) ||
-      (options->push_path && cli_same_file(path, options->push_path));
+      options->push_path && cli_same_file(path, options->push_path);
+
+   for (unsigned i = 0; i < options->sources.count; ++i)
+      clobbers |= cli_same_file(path, options->sources.items[i]);
 
    for (unsigned i = 0; i < bindings->count; ++i) {
       const struct bound *other = &bindings->slots[i];
@@ -251,14 +253,14 @@ check_save(const struct bindings *bindings,
 
    for (unsigned i = 0; i < index; ++i) {
       find_result(bindings, "save", options->saves.items[i], &earlier);
-      if (!strcmp(path, earlier) || cli_same_file(path, earlier))
+      if (cli_same_output(path, earlier))
          cli_wrong_call("--save %s would overwrite another result", text);
    }
 }
 
 struct bindings *
 make_bindings(void *mem_ctx, const struct binding_options *options,
-              const char *shader_path, struct agxc_error *error)
+              struct agxc_error *error)
 {
    struct bindings *bindings = rzalloc(mem_ctx, struct bindings);
    struct agxc_slot slot;
@@ -299,7 +301,7 @@ make_bindings(void *mem_ctx, const struct binding_options *options,
    }
 
    for (unsigned i = 0; i < options->saves.count; ++i)
-      check_save(bindings, options, i, shader_path);
+      check_save(bindings, options, i);
 
    return bindings;
 }

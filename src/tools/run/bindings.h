@@ -5,12 +5,16 @@
 
 #pragma once
 
+#include "agxc/kernel.h"
 #include "tools/run/values.h"
 
 /* Each is a list of SLOT=... as on the command line. */
 struct binding_options {
    struct agxc_strings buffers, values, local_memory, saves, prints;
    const char *push_path;
+
+   /* The files that make the kernel, which no --save may replace */
+   struct agxc_strings sources;
 };
 
 struct bound {
@@ -35,12 +39,11 @@ struct bindings {
    struct bound push;
 };
 
-/* Exits on a wrong call, such as an output that would replace `shader_path`.
- * Returns NULL if a file cannot be read.
+/* Exits on a wrong call, such as an output that would replace an input. Returns
+ * NULL if a file cannot be read.
  */
 struct bindings *make_bindings(void *mem_ctx,
                                const struct binding_options *options,
-                               const char *shader_path,
                                struct agxc_error *error);
 
 /* Gives a kernel that does not describe its arguments, such as assembly, one

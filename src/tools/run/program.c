@@ -6,6 +6,7 @@
 
 #include "agxc/asm.h"
 #include "agxc/builtins.h"
+#include "builtins/compile.h"
 #include "frontend/size_limits.h"
 #include "kernel/arguments.h"
 #include "kernel/run.h"
@@ -80,7 +81,8 @@ load_program(void *mem_ctx, const char *path, bool is_builtin,
              struct agxc_error *error)
 {
    if (is_builtin || (access(path, F_OK) && is_builtin_name(path))) {
-      struct agxc_kernel *kernel = agxc_compile_builtin(path, error);
+      struct agxc_kernel *kernel =
+         agxc_compile_builtin_with(path, &compiling->compiler, error);
 
       if (!kernel)
          agxc_fail(error, "--builtin: error: %s", error->message);

@@ -3,10 +3,12 @@
 #include "tools/run/values.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <math.h>
 
 #include "support/fail.h"
 #include "util/half_float.h"
+#include "util/u_math.h"
 
 #define MAX_LIST_BYTES ((uint64_t)1 << 28)
 #define VALUES_IN_ROW  8

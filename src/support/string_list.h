@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: MIT */
+
+#pragma once
+
+struct agxc_strings {
+   const char **items;
+   unsigned count;
+};

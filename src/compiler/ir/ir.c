@@ -68,8 +68,7 @@ agxc_program_create(struct agxc_compilation *compilation)
       rzalloc(compilation->memory, struct agxc_program);
 
    program->compilation = compilation;
-   program->arena = linear_context_with_opts(
-      program, &(linear_opts){.min_buffer_size = 8192});
+   program->arena = linear_context(program);
    program->num_values = 1;
    program->max_values = 64;
    program->values =

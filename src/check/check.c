@@ -93,7 +93,7 @@ incoming_run(struct agxc_checker *checker, uint64_t seed)
          rzalloc_array(checker, uint8_t, checker->incoming->main.instr_count);
    }
 
-   for (unsigned i = 0; i <= turn; ++i) {
+   for (unsigned i = checker->options.tries ? turn : 0; i <= turn; ++i) {
       if (!checker->runs[i]) {
          checker->runs[i] = agxc_search_inputs(checker->seen, checker->incoming,
                                                &checker->options,

@@ -32,6 +32,11 @@ struct agxc_check_options {
    unsigned seeds;
    uint64_t first_seed;
 
+   /* If set, a seed settles for the best sound inputs of this many, and pays
+    * no heed to what other seeds ran. That is quicker, and runs less code.
+    */
+   unsigned tries;
+
    /* These outlive the checker. All other memory is readable, writable and
     * filled from the seed, but for the lowest 64 GiB, which are as the drivers
     * map them.

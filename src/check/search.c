@@ -344,6 +344,9 @@ has_more_to_find(const struct search *search)
 {
    const struct agxc_exploration *found = &search->best->exploration;
 
+   if (search->options->tries && search->try + 1 >= search->options->tries)
+      return false;
+
    if (search->best->defined < 0.5 && search->try < 4)
       return true;
 

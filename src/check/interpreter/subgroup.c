@@ -138,13 +138,20 @@ scan_cluster(struct agxc_group *g, nir_intrinsic_instr *intr,
    uint32_t lanes = g->exec & cluster;
    struct agxc_value total = identity(operation), before[AGXC_LANES];
 
+   /* Their identities are infinite, which as a source would be undefined. */
+   bool is_extremum =
+      operation->op == nir_op_fmin || operation->op == nir_op_fmax;
+
    u_foreach_bit(lane, lanes) {
       struct agxc_value pair[] = {total, agxc_get(g, intr->src[0], c, lane)};
       bool is_first = !(lanes & BITFIELD_MASK(lane));
 
       /* A lone float is flushed if it goes through the operation at all. */
-      total = is_first && !operation->uses_floats ? pair[1]
-                                                  : agxc_apply(operation, pair);
+      total =
+         is_first && !operation->uses_floats ? pair[1]
+         : is_first && is_extremum
+            ? agxc_apply(operation, (struct agxc_value[]){pair[1], pair[1]})
+            : agxc_apply(operation, pair);
       if (g->astray & cluster)
          pair[0] = total = agxc_unknown(total.bits, intr->def.bit_size);
 

@@ -39,6 +39,13 @@ agxc_takes_uniform(const struct agxc_instr *instr, struct agxc_ref *src)
 static bool
 fit_float(const struct agxc_instr *instr, struct agxc_ref *src)
 {
+   uint32_t sign = agxc_negative_zero(src->size).value;
+
+   /* The driver never puts a modifier on an immediate. */
+   src->value &= src->mods & AGXC_MOD_ABS ? ~sign : UINT32_MAX;
+   src->value ^= src->mods & AGXC_MOD_NEG ? sign : 0;
+   src->mods = 0;
+
    float value = agxc_float_value(*src);
    uint16_t half = _mesa_float_to_half(value);
    uint8_t minifloat;

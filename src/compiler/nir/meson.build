@@ -2,13 +2,14 @@
 
 agxc_preprocess_files = files(
   'lower_division.c',
-  'lower_extrema.c',
   'lower_side_effects.c',
   'lower_sincos.c',
   'lower_subgroups.c',
   'preprocess.c',
   'preprocess_optimize.c',
   'preprocess_survey.c',
+  'signed_zeroes.c',
+  'unroll.c',
 )
 
 agxc_nir_files = files(

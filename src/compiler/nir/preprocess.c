@@ -53,8 +53,8 @@ lower_arithmetic(nir_shader *nir, unsigned holds)
    if (holds & AGXC_HOLDS_FREXP)
       NIR_PASS(_, nir, nir_lower_frexp);
 
-   if (holds & AGXC_HOLDS_SIGNED_ZERO_MINMAX)
-      NIR_PASS(_, nir, agxc_nir_lower_signed_zero_extrema);
+   if (holds & AGXC_HOLDS_SIGNED_ZEROES)
+      NIR_PASS(_, nir, agxc_nir_lower_signed_zeroes);
 
    if (holds & AGXC_HOLDS_FLRP)
       NIR_PASS(_, nir, nir_lower_flrp, 16 | 32 | 64, false);

@@ -22,7 +22,7 @@ enum agxc_holds {
    AGXC_HOLDS_FREXP = BITFIELD_BIT(11),
    AGXC_HOLDS_FLRP = BITFIELD_BIT(12),
    AGXC_HOLDS_SINCOS = BITFIELD_BIT(13),
-   AGXC_HOLDS_SIGNED_ZERO_MINMAX = BITFIELD_BIT(14),
+   AGXC_HOLDS_SIGNED_ZEROES = BITFIELD_BIT(14),
    AGXC_HOLDS_INTEGER_DIVISION = BITFIELD_BIT(15),
    AGXC_HOLDS_EXACT_RECIPROCAL = BITFIELD_BIT(16),
 };
@@ -42,8 +42,14 @@ bool agxc_nir_lower_subgroups(nir_shader *nir);
 
 bool agxc_nir_lower_side_effects(nir_shader *nir);
 
+/* Use these for nir_opt_algebraic, which can lose the sign of a zero, and for
+ * nir_opt_loop_unroll, which can hang.
+ */
+bool agxc_nir_opt_algebraic(nir_shader *nir);
+bool agxc_nir_unroll_loops(nir_shader *nir);
+
 /* These take scalar arithmetic. */
-bool agxc_nir_lower_signed_zero_extrema(nir_shader *nir);
+bool agxc_nir_lower_signed_zeroes(nir_shader *nir);
 bool agxc_nir_lower_sincos(nir_shader *nir);
 bool agxc_nir_lower_integer_division(nir_shader *nir);
 bool agxc_nir_lower_exact_reciprocals(nir_shader *nir);

@@ -83,9 +83,9 @@ static const struct {
    [FLATTEN_BRANCHES] = {flatten_branches, AGXC_HOLDS_BRANCH, WAKE_ALL},
    [NARROW_PHIS] = {nir_opt_phi_precision, AGXC_HOLDS_PHI, WAKE_ALL},
    [FOLD_UNDEFS] = {nir_opt_undef, AGXC_HOLDS_UNDEF, WAKE_ALL},
-   [REWRITE] = {nir_opt_algebraic, 0,
+   [REWRITE] = {agxc_nir_opt_algebraic, 0,
                 WAKE_ALL & ~WAKE(REWRITE) & ~WAKE(PROMOTE_VARIABLES)},
-   [UNROLL] = {nir_opt_loop_unroll, AGXC_HOLDS_LOOP, WAKE_ALL},
+   [UNROLL] = {agxc_nir_unroll_loops, AGXC_HOLDS_LOOP, WAKE_ALL},
 };
 
 /* The last two steps are dear, and unrolling judges a loop by its size, so they

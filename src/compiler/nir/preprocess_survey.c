@@ -20,8 +20,9 @@ survey_opcode(const nir_alu_instr *alu)
       return AGXC_HOLDS_SINCOS;
    case nir_op_fmin:
    case nir_op_fmax:
+   case nir_op_fsign:
       return nir_alu_instr_is_signed_zero_preserve(alu)
-                ? AGXC_HOLDS_SIGNED_ZERO_MINMAX
+                ? AGXC_HOLDS_SIGNED_ZEROES
                 : 0;
    case nir_op_idiv:
    case nir_op_imod:

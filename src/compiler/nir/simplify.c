@@ -59,7 +59,7 @@ simplify_branches(nir_shader *nir, unsigned holds)
    NIR_PASS(progress, nir, nir_opt_peephole_select, &flatten);
 
    if (!progress && (holds & AGXC_NIR_LOOPS))
-      NIR_PASS(progress, nir, nir_opt_loop_unroll);
+      NIR_PASS(progress, nir, agxc_nir_unroll_loops);
 
    return progress;
 }
@@ -119,7 +119,7 @@ lower_odd_operations(struct agxc_nir_state *state)
       if (holds & AGXC_NIR_ODD_WIDE)
          lower_wide_operations(state);
 
-      NIR_PASS(_, nir, nir_opt_algebraic);
+      NIR_PASS(_, nir, agxc_nir_opt_algebraic);
 
       if (round > 2)
          NIR_PASS(_, nir, nir_opt_algebraic_late);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 
 #include "agxc/nir_builtins.h"
+#include "compiler/nir/preprocess.h"
 #include "compiler/spirv/spirv_info.h"
 #include "frontend/size_limits.h"
 #include "frontend/spirv/lower.h"
@@ -186,7 +187,7 @@ agxc_promote_variables(nir_shader *nir)
       NIR_PASS(progress, nir, nir_opt_dead_cf);
       NIR_PASS(progress, nir, nir_opt_dce);
       NIR_PASS(progress, nir, nir_opt_loop);
-      NIR_PASS(progress, nir, nir_opt_loop_unroll);
+      NIR_PASS(progress, nir, agxc_nir_unroll_loops);
    } while (progress);
 
    NIR_PASS(_, nir, nir_remove_dead_variables,

@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: MIT */
+
+/* Keeps the sign of zero where a shader asks for that, and the hardware or NIR
+ * would lose it.
+ */
+
+#include "compiler/nir/preprocess.h"
+
+#include <float.h>
+
+#include "compiler/nir/nir_builder.h"
+#include "compiler/nir/nir_range_analysis.h"
+
+static bool
+is_nonzero_constant(nir_alu_instr *alu, unsigned i)
+{
+   nir_scalar source =
+      nir_scalar_chase_alu_src(nir_get_scalar(&alu->def, 0), i);
+
+   return nir_scalar_is_const(source) &&
+          fabs(nir_scalar_as_float(source)) >= FLT_MIN;
+}
+
+/* The maximum is +0 if either source is, and the minimum -0. A denormal that
+ * flushes counts as the zero of its sign.
+ */
+static nir_def *
+winning_zero(nir_builder *b, bool is_max, nir_def *x, nir_def *y)
+{
+   unsigned size = x->bit_size;
+   uint64_t sign = BITFIELD64_BIT(size - 1);
+   uint64_t zeroes = size == 32 ? fui(FLT_MIN) : 1;
+
+   nir_def *negative = is_max
+                          ? nir_uge_imm(b, nir_umin(b, x, y), zeroes)
+                          : nir_ilt_imm(b, nir_imin(b, x, y), sign | zeroes);
+
+   return nir_bcsel(b, negative, nir_imm_intN_t(b, sign, size),
+                    nir_imm_intN_t(b, 0, size));
+}
+
+/* The hardware's minimum and maximum do not order -0 and +0, and NIR's lowering
+ * of fsign gives +0 for both. So a result of zero gets its sign from integers.
+ *
+ * NIR can lower extrema too, but only tests for equal sources. The fmax that it
+ * leaves may ignore zero's sign, so later passes turn fmax(x, -0) into
+ * fmax(x, +0), which is wrong for negative x.
+ */
+static bool
+sign_zero_result(nir_builder *b, nir_alu_instr *alu, UNUSED void *data)
+{
+   if ((alu->op != nir_op_fmin && alu->op != nir_op_fmax &&
+        alu->op != nir_op_fsign) ||
+       !nir_alu_instr_is_signed_zero_preserve(alu))
+      return false;
+
+   b->cursor = nir_after_instr(&alu->instr);
+   b->fp_math_ctrl = alu->fp_math_ctrl;
+   alu->fp_math_ctrl &= ~nir_fp_preserve_signed_zero;
+
+   unsigned last = nir_op_infos[alu->op].num_inputs - 1;
+   if (is_nonzero_constant(alu, 0) || is_nonzero_constant(alu, last))
+      return true;
+
+   nir_def *zero =
+      winning_zero(b, alu->op == nir_op_fmax, nir_ssa_for_alu_src(b, alu, 0),
+                   nir_ssa_for_alu_src(b, alu, last));
+
+   nir_def_rewrite_uses_after(
+      &alu->def, nir_bcsel(b, nir_feq_imm(b, &alu->def, 0), zero, &alu->def));
+   return true;
+}
+
+bool
+agxc_nir_lower_signed_zeroes(nir_shader *nir)
+{
+   return nir_shader_alu_pass(nir, sign_zero_result, nir_metadata_control_flow,
+                              NULL);
+}
+
+/* nir_opt_algebraic drops the fabs of what cannot be below zero, even if it can
+ * be -0. It does not see through a mask.
+ */
+static bool
+mask_sign(nir_builder *b, nir_instr *instr, void *analysis)
+{
+   if (instr->type != nir_instr_type_alu)
+      return false;
+
+   nir_alu_instr *alu = nir_instr_as_alu(instr);
+   if (alu->op != nir_op_fabs || !nir_alu_instr_is_signed_zero_preserve(alu))
+      return false;
+
+   fp_class_mask classes = nir_analyze_fp_class(analysis, alu->src[0].src.ssa);
+   if ((classes & (FP_CLASS_ANY_NEG | FP_CLASS_NEG_ZERO)) != FP_CLASS_NEG_ZERO)
+      return false;
+
+   b->cursor = nir_before_instr(&alu->instr);
+   b->fp_math_ctrl = alu->fp_math_ctrl;
+
+   nir_def *source = nir_fcanonicalize(b, nir_ssa_for_alu_src(b, alu, 0));
+   nir_def_replace(&alu->def,
+                   nir_iand_imm(b, source, u_intN_max(source->bit_size)));
+   nir_invalidate_fp_analysis_state(analysis);
+   return true;
+}
+
+bool
+agxc_nir_opt_algebraic(nir_shader *nir)
+{
+   bool progress = false;
+
+   nir_foreach_function_impl(impl, nir) {
+      nir_fp_analysis_state analysis = nir_create_fp_analysis_state(impl);
+
+      progress |= nir_function_instructions_pass(
+         impl, mask_sign, nir_metadata_control_flow, &analysis);
+      nir_free_fp_analysis_state(&analysis);
+   }
+
+   return nir_opt_algebraic(nir) || progress;
+}

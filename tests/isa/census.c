@@ -151,7 +151,8 @@ count_code(struct census *census, const uint8_t *code, size_t size,
 static void
 count_ours(struct census *census, const char *path, bool soft_fault)
 {
-   const struct agxc_options options = {.experimental = census->experimental, .skip_validation = true};
+   const struct agxc_options options = {.experimental = census->experimental,
+                                        .skip_validation = true};
    struct agx_shader_key key;
    struct agx_shader_part part;
    struct agxc_error error;

@@ -16,7 +16,7 @@
 
 #define LAVAPIPE_SUBGROUP_SIZE 8
 #define MAX_NESTING            5
-#define MAX_LOOP_NESTING       3
+#define MAX_UNIFORM_VARIABLES  8
 
 struct generator {
    struct program *program;
@@ -24,10 +24,17 @@ struct generator {
 
    /* Relative odds */
    unsigned type_weights[TYPE_COUNT], kind_weights[NODE_OUTPUT];
-   unsigned subgroup_weight;
+   unsigned subgroup_weight, uniform_weight;
 
    unsigned statements_left, nesting, loop_nesting;
+
+   /* Inside a statement that all threads run alike */
+   bool uniform;
+
+   /* For later code to come back to */
    unsigned last_assigned;
+   const struct node *last_access;
+   struct node *last_operations[TYPE_COUNT];
 };
 
 /* SplitMix64 */
@@ -105,6 +112,11 @@ float_bits(struct generator *g, unsigned width)
 void
 generate_data(uint64_t seed, uint32_t *words, size_t count)
 {
+   /* As one float, or as two halves */
+   static const uint32_t floats[] = {
+      0x00000000, 0x80000000, 0x80008000, 0x3f800000, 0xbc003c00, 0x7f800000,
+      0xff800000, 0xfc007c00, 0x7fc07e00, 0x80018001, 0x007f03ff, 0x00800400,
+   };
    struct generator g = {.state = ~seed};
 
    for (size_t i = 0; i < count; ++i) {
@@ -114,9 +126,19 @@ generate_data(uint64_t seed, uint32_t *words, size_t count)
          words[i] = integer_bits(&g, 32);
       else if (bits % 4 == 1)
          words[i] = integer_bits(&g, 16) * 0x10001;
+      else if (bits % 8 == 2)
+         words[i] = floats[below(&g, ARRAY_SIZE(floats))];
       else
          words[i] = next_bits(&g.state);
    }
+}
+
+uint64_t
+table_entry(const struct program *program, enum type type, unsigned i)
+{
+   struct generator g = {.state = program->seed << 16 | type << 8 | i};
+
+   return integer_bits(&g, type_bits(type));
 }
 
 /* The types that a letter of a signature allows. */
@@ -155,15 +177,18 @@ pick_type(struct generator *g, unsigned allowed)
    return weighted(g, weights, TYPE_COUNT);
 }
 
-/* The first variables are one of each type, so there always is one. */
+/* The first variables are one of each type, and not uniform. One of those is
+ * the answer if no other fits.
+ */
 static unsigned
-pick_variable(struct generator *g, enum type type)
+pick_variable(struct generator *g, enum type type, bool uniform)
 {
    const struct program *p = g->program;
    unsigned found = type, seen = 0;
 
    for (unsigned i = 0; i < p->variable_count; ++i) {
-      if (p->variable_types[i] == type && one_in(g, ++seen))
+      if (p->variable_types[i] == type && p->is_uniform[i] == uniform &&
+          one_in(g, ++seen))
          found = i;
    }
 
@@ -192,6 +217,7 @@ operation_weight(const struct generator *g, const struct operation *op,
    if (!(letter_types(op->signature[0]) & BITFIELD_BIT(type)) ||
        (p->language == LANGUAGE_GLSL && !op->glsl) ||
        (uniform && (op->flags & DIVERGENT)) ||
+       (p->shape != SHAPE_COMPUTE && (op->flags & COMPUTE_ONLY)) ||
        ((op->flags & INEXACT) && !p->fast_math))
       return 0;
 
@@ -224,21 +250,38 @@ generate_leaf(struct generator *g, enum type type, bool uniform)
    struct node *node = new_node(g, NODE_VARIABLE, type);
    unsigned width = type_bits(type);
 
-   if (one_in(g, uniform ? 3 : type == TYPE_BOOL ? 30 : 5)) {
+   if (one_in(g, type == TYPE_BOOL ? 30 : uniform ? 4 : 5)) {
       node->kind = NODE_CONSTANT;
       node->value =
          type_is_float(type) ? float_bits(g, width) : integer_bits(g, width);
-   } else if (uniform || one_in(g, 12)) {
-      node->kind = NODE_UNIFORM;
+   } else if (g->loop_nesting && type == TYPE_U32 && one_in(g, 4)) {
+      node->kind = NODE_COUNTER;
+   } else if (uniform || one_in(g, g->uniform_weight ? 4 : 12)) {
+      node->variables[0] = pick_variable(g, type, true);
       node->value = below(g, UNIFORM_COUNT);
+
+      if (!g->program->is_uniform[node->variables[0]] || one_in(g, 4))
+         node->kind = NODE_UNIFORM;
    } else if (g->program->variable_types[g->last_assigned] == type &&
               one_in(g, 2)) {
       node->variables[0] = g->last_assigned;
    } else {
-      node->variables[0] = pick_variable(g, type);
+      node->variables[0] = pick_variable(g, type, false);
    }
 
    return node;
+}
+
+/* The types of an operation's result and sources, given the result's */
+static void
+choose_types(struct generator *g, const char *signature, enum type *types)
+{
+   for (unsigned i = 1; signature[i]; ++i) {
+      unsigned first = strchr(signature, signature[i]) - signature;
+
+      types[i] =
+         first < i ? types[first] : pick_type(g, letter_types(signature[i]));
+   }
 }
 
 /* A uniform expression is the same in all threads, and can go to a preamble. */
@@ -249,6 +292,11 @@ generate_expression(struct generator *g, enum type type, unsigned depth,
    if (!depth)
       return generate_leaf(g, type, uniform);
 
+   /* The same again, perhaps under another mask, tempts the compiler to share.
+    */
+   if (!uniform && g->last_operations[type] && one_in(g, 16))
+      return g->last_operations[type];
+
    struct node *node = new_node(g, NODE_OPERATION, type);
    uniform |= one_in(g, 14);
    node->operation = pick_operation(g, type, uniform);
@@ -256,14 +304,15 @@ generate_expression(struct generator *g, enum type type, unsigned depth,
    const char *signature = node->operation->signature;
    enum type types[1 + MAX_OPERANDS] = {type};
 
-   for (unsigned i = 1; signature[i]; ++i) {
-      unsigned first = strchr(signature, signature[i]) - signature;
+   choose_types(g, signature, types);
 
-      types[i] =
-         first < i ? types[first] : pick_type(g, letter_types(signature[i]));
+   for (unsigned i = 1; signature[i]; ++i) {
       node->operands[i - 1] =
          generate_expression(g, types[i], below(g, depth), uniform);
    }
+
+   if (depth <= 2)
+      g->last_operations[type] = node;
 
    return node;
 }
@@ -271,14 +320,14 @@ generate_expression(struct generator *g, enum type type, unsigned depth,
 static struct node *
 any_expression(struct generator *g, enum type type)
 {
-   return generate_expression(g, type, ONE_OF(g, 0, 1, 1, 2, 2, 3), false);
+   return generate_expression(g, type, ONE_OF(g, 0, 1, 1, 2, 2, 3), g->uniform);
 }
 
 static struct node *
 generate_condition(struct generator *g)
 {
    return generate_expression(g, TYPE_BOOL, ONE_OF(g, 0, 1, 1, 1, 2),
-                              one_in(g, 8));
+                              g->uniform || one_in(g, 8));
 }
 
 static void generate_body(struct generator *g, struct list_head *body,
@@ -292,33 +341,119 @@ generate_nested(struct generator *g, struct list_head *body, unsigned length)
    --g->nesting;
 }
 
+static bool
+space_is_possible(const struct generator *g, enum space space)
+{
+   const struct program *p = g->program;
+
+   switch (space) {
+   case SPACE_TEXTURE:
+      return p->language == LANGUAGE_NIR;
+   case SPACE_SHARED:
+      return p->shape == SHAPE_COMPUTE && !g->uniform;
+   case SPACE_DEVICE:
+      return p->shape != SHAPE_FRAGMENT && !g->uniform;
+   default:
+      return true;
+   }
+}
+
+static enum space
+pick_space(struct generator *g, enum space first)
+{
+   enum space space;
+
+   do {
+      space = first + below(g, SPACE_COUNT - first);
+   } while (!space_is_possible(g, space));
+
+   return space;
+}
+
+/* Often a neighbour of the last access, which it may overlap or be joined to */
+static void
+choose_place(struct generator *g, struct node *node)
+{
+   enum space first = node->kind == NODE_LOAD ? SPACE_INPUT : SPACE_DEVICE;
+   const struct node *last = g->last_access;
+
+   if (last && last->space >= first && !g->uniform && one_in(g, 3)) {
+      node->space = last->space;
+      node->type = last->type;
+      node->value = last->value;
+      node->operands[0] = last->operands[0];
+   } else {
+      node->space = pick_space(g, first);
+      node->type =
+         pick_type(g, letter_types(node->space == SPACE_TEXTURE ? 'w' : 'i'));
+      node->operands[0] = generate_expression(g, TYPE_U32, below(g, 3),
+                                              g->uniform || one_in(g, 4));
+   }
+
+   node->access.offset = below(g, node->type == TYPE_U64 ? 2 : 4);
+   node->access.is_split = one_in(g, 3);
+   g->last_access = node;
+}
+
 static void
 generate_access(struct generator *g, struct node *node)
 {
-   unsigned first = node->kind == NODE_LOAD ? SPACE_INPUT : SPACE_DEVICE;
-
-   node->space = first + below(g, SPACE_COUNT - first);
-   node->type = pick_type(g, letter_types('i'));
+   choose_place(g, node);
    node->count = ONE_OF(g, 1, 1, 2, 3, 4, 4);
-   node->operands[0] =
-      generate_expression(g, TYPE_U32, below(g, 3), one_in(g, 4));
 
    for (unsigned i = 0; i < node->count; ++i) {
       if (node->kind == NODE_LOAD) {
-         node->variables[i] = pick_variable(g, node->type);
+         node->variables[i] = pick_variable(g, node->type, g->uniform);
       } else {
          node->operands[1 + i] =
-            generate_expression(g, node->type, below(g, 2), false);
+            generate_expression(g, node->type, below(g, 2), g->uniform);
       }
    }
+
+   for (unsigned i = 1; node->space == SPACE_TEXTURE && i < MAX_OPERANDS; ++i)
+      node->operands[i] = generate_leaf(g, TYPE_U32, g->uniform);
+}
+
+static void
+generate_loop(struct generator *g, struct node *node)
+{
+   node->loop.trips = ONE_OF(g, TRIPS_VARIABLE, TRIPS_VARIABLE, TRIPS_VARIABLE,
+                             TRIPS_FIXED, TRIPS_GUARDED);
+   node->loop.tests_last = one_in(g, 2);
+   node->loop.step = ONE_OF(g, 0, 0, 1, 4, 12, UINT32_MAX);
+
+   /* NIR unrolls up to 32 trips. */
+   node->value = !g->loop_nesting && one_in(g, 8) ? 33 : 1 + below(g, 4);
+   node->operands[0] =
+      generate_expression(g, TYPE_U32, below(g, 2), g->uniform || one_in(g, 3));
+
+   g->last_assigned = node->variables[0];
+   ++g->loop_nesting;
+   generate_nested(g, &node->bodies[0], 1 + below(g, node->value > 4 ? 3 : 8));
+   --g->loop_nesting;
+}
+
+static unsigned
+pick_destination(struct generator *g)
+{
+   const struct program *p = g->program;
+   unsigned variable;
+
+   do {
+      variable = below(g, p->variable_count);
+   } while (p->is_uniform[variable] != g->uniform);
+
+   return variable;
 }
 
 static bool
 kind_is_possible(const struct generator *g, enum node_kind kind)
 {
    switch (kind) {
+   case NODE_ATOMIC:
+      return space_is_possible(g, SPACE_DEVICE);
    case NODE_EXCHANGE:
-      return g->nesting == 0;
+      return space_is_possible(g, SPACE_SHARED) && g->nesting == 0;
    case NODE_IF:
       return g->nesting < MAX_NESTING;
    case NODE_LOOP:
@@ -338,7 +473,7 @@ generate_statement(struct generator *g)
    struct node *node =
       new_node(g, kind_is_possible(g, kind) ? kind : NODE_ASSIGN, TYPE_U32);
 
-   node->variables[0] = pick_variable(g, TYPE_U32);
+   node->variables[0] = pick_variable(g, TYPE_U32, g->uniform);
 
    switch (node->kind) {
    case NODE_LOAD:
@@ -346,7 +481,9 @@ generate_statement(struct generator *g)
       generate_access(g, node);
       break;
    case NODE_ATOMIC:
-      node->space = ONE_OF(g, SPACE_DEVICE, SPACE_SHARED);
+      node->space = space_is_possible(g, SPACE_SHARED) && one_in(g, 2)
+                       ? SPACE_SHARED
+                       : SPACE_DEVICE;
       node->value = below(g, ATOMIC_COUNT);
       for (unsigned i = 0; i < 3; ++i)
          node->operands[i] =
@@ -364,11 +501,7 @@ generate_statement(struct generator *g)
       generate_nested(g, &node->bodies[1], ONE_OF(g, 0, 0, 1, 2, 4));
       break;
    case NODE_LOOP:
-      node->operands[0] =
-         generate_expression(g, TYPE_U32, below(g, 2), one_in(g, 3));
-      ++g->loop_nesting;
-      generate_nested(g, &node->bodies[0], 1 + below(g, 8));
-      --g->loop_nesting;
+      generate_loop(g, node);
       break;
    case NODE_BREAK:
    case NODE_CONTINUE:
@@ -376,7 +509,7 @@ generate_statement(struct generator *g)
       generate_nested(g, &node->bodies[0], ONE_OF(g, 0, 0, 1, 2));
       break;
    default:
-      node->variables[0] = below(g, g->program->variable_count);
+      node->variables[0] = pick_destination(g);
       node->type = g->program->variable_types[node->variables[0]];
       node->operands[0] = any_expression(g, node->type);
    }
@@ -388,10 +521,15 @@ generate_statement(struct generator *g)
 static void
 generate_body(struct generator *g, struct list_head *body, unsigned length)
 {
+   bool outer = g->uniform;
+
    for (; length && g->statements_left; --length) {
       --g->statements_left;
+      g->uniform = outer ? !one_in(g, 8) : below(g, 10) < g->uniform_weight;
       list_addtail(&generate_statement(g)->link, body);
    }
+
+   g->uniform = outer;
 }
 
 static void
@@ -402,6 +540,7 @@ choose_flavour(struct generator *g)
 
    g->type_weights[TYPE_U32] += 2;
    g->subgroup_weight = ONE_OF(g, 0, 0, 1, 2, 10);
+   g->uniform_weight = ONE_OF(g, 0, 0, 1, 3, 6);
 
    for (unsigned kind = NODE_LOAD; kind < NODE_OUTPUT; ++kind)
       g->kind_weights[kind] = ONE_OF(g, 0, 2, 2, 6);
@@ -432,43 +571,121 @@ choose_settings(struct generator *g)
    s->tight_registers = one_in(g, 4);
    s->wait_early = one_in(g, 16);
    s->keep_constants = one_in(g, 4);
-   p->threads = ONE_OF(g, 32, 32, 32, 32, 32, 16, 14, 7, 42, MAX_THREADS);
+   s->promote_textures = one_in(g, 2);
+   s->veiled = one_in(g, 2);
    p->fast_math = one_in(g, 5);
+   p->wild_odds = 3;
+   p->shape = one_in(g, 4) ? ONE_OF(g, SHAPE_VERTEX, SHAPE_FRAGMENT, SHAPE_PART)
+                           : SHAPE_COMPUTE;
+   s->in_sample_loop = p->shape == SHAPE_FRAGMENT && one_in(g, 3);
+   p->threads = p->shape == SHAPE_COMPUTE
+                   ? ONE_OF(g, 32, 32, 32, 16, 16, 14, 12, 7, 42, MAX_THREADS)
+                   : 32;
+}
+
+/* Every variable that is an output is live throughout. */
+static void
+choose_variables(struct generator *g)
+{
+   struct program *p = g->program;
+   unsigned most = MAX_VARIABLES - MAX_UNIFORM_VARIABLES - TYPE_COUNT;
+   unsigned extra = one_in(g, 40) ? most : ONE_OF(g, 4, 12, 30);
+   unsigned varying = TYPE_COUNT + below(g, extra + 1);
+
+   p->variable_count = varying;
+   if (g->uniform_weight)
+      p->variable_count += 1 + below(g, MAX_UNIFORM_VARIABLES);
+
+   for (unsigned i = 0; i < p->variable_count; ++i) {
+      p->is_uniform[i] = i >= varying;
+      p->variable_types[i] = i < TYPE_COUNT ? i
+                             : i == varying
+                                ? TYPE_U32
+                                : pick_type(g, BITFIELD_MASK(TYPE_COUNT));
+   }
+}
+
+static struct generator
+start_program(uint64_t seed, enum language language)
+{
+   struct program *p = rzalloc(NULL, struct program);
+   uint64_t state = seed;
+
+   p->seed = seed;
+   p->language = language;
+   list_inithead(&p->body);
+   return (struct generator){.program = p, .state = next_bits(&state)};
+}
+
+static void
+add_output(struct generator *g, unsigned variable)
+{
+   struct program *p = g->program;
+   struct node *node = new_node(g, NODE_OUTPUT, p->variable_types[variable]);
+
+   node->variables[0] = variable;
+   list_addtail(&node->link, &p->body);
 }
 
 struct program *
 generate_program(uint64_t seed, enum language language)
 {
-   struct program *p = rzalloc(NULL, struct program);
-   struct generator g = {.program = p, .state = seed};
+   struct generator g = start_program(seed, language);
+   struct program *p = g.program;
 
-   p->seed = seed;
-   p->language = language;
-   list_inithead(&p->body);
-
-   g.state = next_bits(&g.state);
    choose_flavour(&g);
    choose_settings(&g);
+   choose_variables(&g);
 
-   /* Every variable that is an output is live throughout. */
-   unsigned extra =
-      one_in(&g, 40) ? MAX_VARIABLES - TYPE_COUNT : ONE_OF(&g, 4, 12, 30);
-   p->variable_count = TYPE_COUNT + below(&g, extra + 1);
-
-   for (unsigned i = 0; i < p->variable_count; ++i) {
-      p->variable_types[i] =
-         i < TYPE_COUNT ? i : pick_type(&g, BITFIELD_MASK(TYPE_COUNT));
-   }
-
-   g.statements_left = 3 + below(&g, one_in(&g, 20) ? 80 : 24);
+   g.statements_left = 3 + below(&g, one_in(&g, 10) ? 100 : 32);
    generate_body(&g, &p->body, g.statements_left);
 
    for (unsigned i = 0; i < p->variable_count; ++i) {
-      struct node *node = new_node(&g, NODE_OUTPUT, p->variable_types[i]);
-
-      node->variables[0] = i;
       if (i == g.last_assigned || !one_in(&g, 8))
-         list_addtail(&node->link, &p->body);
+         add_output(&g, i);
+   }
+
+   return p;
+}
+
+static struct node *
+new_variable(struct generator *g, enum node_kind kind, enum type type)
+{
+   struct node *node = new_node(g, kind, type);
+
+   node->variables[0] = g->program->variable_count++;
+   g->program->variable_types[node->variables[0]] = type;
+   return node;
+}
+
+struct program *
+generate_probe(uint64_t seed)
+{
+   const struct operation *op = &operations[seed % operation_count];
+   struct generator g = start_program(seed, LANGUAGE_NIR);
+   struct program *p = g.program;
+
+   p->threads = 32;
+   p->wild_odds = 1;
+   p->fast_math = op->flags & INEXACT;
+
+   for (unsigned type = 0; type < TYPE_COUNT; ++type)
+      new_variable(&g, NODE_VARIABLE, type);
+
+   u_foreach_bit(type, letter_types(op->signature[0])) {
+      struct node *assignment = new_variable(&g, NODE_ASSIGN, type);
+      struct node *node = new_node(&g, NODE_OPERATION, type);
+      enum type types[1 + MAX_OPERANDS] = {type};
+
+      node->operation = op;
+      choose_types(&g, op->signature, types);
+
+      for (unsigned i = 1; op->signature[i]; ++i)
+         node->operands[i - 1] = new_variable(&g, NODE_VARIABLE, types[i]);
+
+      assignment->operands[0] = node;
+      list_addtail(&assignment->link, &p->body);
+      add_output(&g, assignment->variables[0]);
    }
 
    return p;

@@ -14,7 +14,8 @@
 #include "to_glsl.h"
 #include "to_nir.h"
 
-#define TIMEOUT_SECONDS 30
+#define TIMEOUT_SECONDS 10
+#define CHECK_TRIES     2
 #define MAX_SPIRV_BYTES ((size_t)16 << 20)
 
 /* In the child's log, these tell whose crash it was. */
@@ -61,6 +62,10 @@ program_key(const struct program *program)
       .reserved_preamble = s->first_uniform + UNIFORM_HALVES,
       .has_scratch = true,
       .promote_constants = !s->keep_constants,
+      .promote_textures = s->promote_textures,
+      .no_stop = program->shape == SHAPE_PART || s->in_sample_loop,
+      .secondary = program->shape == SHAPE_PART,
+      .fs.inside_sample_loop = s->in_sample_loop,
    };
 }
 
@@ -81,13 +86,13 @@ compiler_options(const struct trial *t)
 
 static bool
 has_evidence(const struct trial *t, const struct agx_shader_part *part,
-             size_t offset)
+             size_t offset, size_t end)
 {
    const uint8_t *binary = part->binary;
    struct agxc_isa_instr instr = {0};
    struct agxc_error error;
 
-   while (instr.op != AGXC_OP_TRAP) {
+   while (instr.op != AGXC_OP_TRAP && offset < end) {
       const char *weak;
       unsigned length = agxc_isa_decode(
          binary + offset, part->info.binary_size - offset, &instr, &error);
@@ -129,17 +134,30 @@ check_binary(const struct trial *t, struct agxc_checker *checker,
       return false;
 
    return t->judge->experimental ||
-          (has_evidence(t, part, info->main_offset) &&
+          (has_evidence(t, part, info->main_offset,
+                        info->main_offset + info->main_size) &&
            (!info->has_preamble ||
-            has_evidence(t, part, info->preamble_offset)));
+            has_evidence(t, part, info->preamble_offset, info->binary_size)));
 }
 
 static void *
 generate_input(const struct trial *t)
 {
+   const struct program *p = t->program;
    uint32_t *input = rzalloc_size(t->mem_ctx, INPUT_BYTES);
 
-   generate_data(t->program->seed, input, INPUT_BYTES / 4);
+   if (p->language == LANGUAGE_GLSL) {
+      generate_data(p->seed, input, INPUT_BYTES / 4);
+      return input;
+   }
+
+   /* NIR reads only the start of each row. */
+   for (size_t row = 0; row < MAX_THREADS; ++row) {
+      generate_data(p->seed * MAX_THREADS + row,
+                    input + row * INPUT_ROW_BYTES / 4,
+                    (size_t)2 * p->variable_count);
+   }
+
    return input;
 }
 
@@ -151,6 +169,7 @@ judge_nir(const struct trial *t)
    const struct agxc_check_options check_options = {
       .seeds = 1,
       .first_seed = t->program->seed,
+      .tries = CHECK_TRIES,
       .buffers = &input,
       .buffer_count = 1,
    };
@@ -163,15 +182,20 @@ judge_nir(const struct trial *t)
    agxc_enter_phase(t->progress, AGXC_PHASE_LOWERING);
 
    nir_shader *nir = program_to_nir(t->mem_ctx, t->program);
-   struct agxc_checker *checker = agxc_checker_create(nir, &check_options);
+   nir_shader *plain = nir_shader_clone(t->mem_ctx, nir);
+
+   unveil(plain);
+   struct agxc_checker *checker = agxc_checker_create(plain, &check_options);
 
    agxc_enter_phase(t->progress, AGXC_PHASE_COMPILING);
 
    if (t->judge->upstream) {
+      nir = plain;
       agx_preprocess_nir(nir);
       agx_compile_shader_nir(nir, &key, &part);
    } else {
       agxc_preprocess_nir(nir);
+      unveil(nir);
       compiled = agxc_compile_nir(nir, &key, &options, &part, &error);
    }
 
@@ -241,7 +265,8 @@ static bool
 run_on_simulator(const struct trial *t, struct agxc_shader *shader,
                  const struct agxc_binding bindings[2])
 {
-   const struct agxc_check_options check_options = {1, t->program->seed};
+   const struct agxc_check_options check_options = {
+      .seeds = 1, .first_seed = t->program->seed, .tries = CHECK_TRIES};
    const struct agxc_launch launch = {
       .groups = {1}, .bindings = bindings, .binding_count = 2};
    const struct agxc_options options = compiler_options(t);
@@ -321,24 +346,33 @@ judge_glsl(const struct trial *t)
    agxc_free_kernel(shader.kernel);
 }
 
+struct batch {
+   const struct judge *judge;
+   const struct program *const *programs;
+   unsigned count;
+};
+
 static bool
-run_trial(const void *data, struct agxc_progress *progress, struct blob *blob,
+run_batch(const void *data, struct agxc_progress *progress, struct blob *blob,
           UNUSED struct agxc_error *error)
 {
-   struct judgement result = {0};
-   struct trial t = *(const struct trial *)data;
+   const struct batch *batch = data;
 
-   t.progress = progress;
-   t.result = &result;
-   t.mem_ctx = ralloc_context(NULL);
+   for (unsigned i = 0; i < batch->count; ++i) {
+      struct judgement result = {0};
+      const struct trial t = {batch->judge, batch->programs[i], progress,
+                              &result, ralloc_context(NULL)};
 
-   if (t.program->language == LANGUAGE_NIR)
-      judge_nir(&t);
-   else
-      judge_glsl(&t);
+      if (t.program->language == LANGUAGE_NIR)
+         judge_nir(&t);
+      else
+         judge_glsl(&t);
 
-   ralloc_free(t.mem_ctx);
-   return blob_write_bytes(blob, &result, sizeof(result));
+      ralloc_free(t.mem_ctx);
+      blob_write_bytes(blob, &result, sizeof(result));
+   }
+
+   return true;
 }
 
 /* The line of a failed validation, else the last, as of a failed assertion. */
@@ -361,35 +395,53 @@ telling_line(const char *log)
    return last;
 }
 
-struct judgement
-judge_program(const struct judge *judge, const struct program *program)
+static struct judgement
+judge_crash(void *mem_ctx, const struct agxc_outcome *outcome)
 {
-   const struct trial trial = {judge, program};
+   const char *log = ralloc_strndup(mem_ctx, outcome->diagnostics.data ?: "",
+                                    outcome->diagnostics.size);
+   bool in_lavapipe =
+      strstr(log, LAVAPIPE_STARTS) && !strstr(log, LAVAPIPE_ENDS);
+   const char *line = telling_line(log);
+   struct judgement result = {in_lavapipe ? OUTCOME_LAVAPIPE_FAILED
+                                          : OUTCOME_CRASH};
+
+   snprintf(result.message, sizeof(result.message), "%.*s\n%.600s",
+            (int)MIN2(strcspn(line, "\n"), 600), line, outcome->error.message);
+   return result;
+}
+
+void
+judge_programs(const struct judge *judge, const struct program *const *programs,
+               unsigned count, struct judgement *results)
+{
+   const struct batch batch = {judge, programs, count};
    void *mem_ctx = ralloc_context(NULL);
-   struct judgement result = {0};
    struct agxc_shield shield;
    struct agxc_outcome outcome;
 
-   agxc_shield_start(&shield, (struct agxc_task){run_trial, &trial, "random",
+   agxc_shield_start(&shield, (struct agxc_task){run_batch, &batch, "random",
                                                  TIMEOUT_SECONDS});
    agxc_shield_finish(&shield, mem_ctx, &outcome);
 
-   const char *log = ralloc_strndup(mem_ctx, outcome.diagnostics.data ?: "",
-                                    outcome.diagnostics.size);
    if (outcome.succeeded) {
-      memcpy(&result, outcome.result.data, sizeof(result));
+      memcpy(results, outcome.result.data, count * sizeof(*results));
+   } else if (count == 1) {
+      *results = judge_crash(mem_ctx, &outcome);
    } else {
-      bool in_lavapipe =
-         strstr(log, LAVAPIPE_STARTS) && !strstr(log, LAVAPIPE_ENDS);
-      const char *line = telling_line(log);
-
-      result.outcome = in_lavapipe ? OUTCOME_LAVAPIPE_FAILED : OUTCOME_CRASH;
-      snprintf(result.message, sizeof(result.message), "%.*s\n%.600s",
-               (int)MIN2(strcspn(line, "\n"), 600), line,
-               outcome.error.message);
+      for (unsigned i = 0; i < count; ++i)
+         results[i] = judge_program(judge, programs[i]);
    }
 
    ralloc_free(mem_ctx);
+}
+
+struct judgement
+judge_program(const struct judge *judge, const struct program *program)
+{
+   struct judgement result;
+
+   judge_programs(judge, &program, 1, &result);
    return result;
 }
 

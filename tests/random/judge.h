@@ -45,6 +45,11 @@ struct judgement {
 struct judgement judge_program(const struct judge *judge,
                                const struct program *program);
 
+/* The same for several. They share a process unless it crashes. */
+void judge_programs(const struct judge *judge,
+                    const struct program *const *programs, unsigned count,
+                    struct judgement *results);
+
 /* Whether two failures look like the same fault. */
 bool same_failure(const struct judgement *a, const struct judgement *b);
 

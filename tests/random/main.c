@@ -2,6 +2,7 @@
 
 #include <getopt.h>
 #include <inttypes.h>
+#include <malloc.h>
 
 #include "agxc/nir.h"
 #include "compiler/nir/nir_serialize.h"
@@ -14,6 +15,9 @@
 #include "util/memstream.h"
 #include "util/u_dynarray.h"
 
+/* NIR programs to a process. Starting one costs as much as a program does. */
+#define BATCH 50
+
 static const char usage[] =
    "Usage: random_programs [OPTION]...\n"
    "Generates, compiles and checks one program for each seed.\n"
@@ -21,6 +25,7 @@ static const char usage[] =
    "  --seed N              the first seed (0)\n"
    "  --count N             how many (1)\n"
    "  --glsl                GLSL rather than NIR, also compared with lavapipe\n"
+   "  --probe               one operation to a program, on extreme values\n"
    "  --reduce N            cut down N failures of each kind, and print them\n"
    "  --print               print every program\n"
    "  --save FOLDER         write what is printed to files for agx_compile\n"
@@ -32,7 +37,7 @@ struct run {
    struct judge judge;
    enum language language;
    int64_t seed, count, reductions;
-   bool print;
+   bool probe, print;
    const char *folder;
 
    /* Of struct fault */
@@ -97,11 +102,17 @@ show_nir(const struct run *run, const struct program *program)
    nir_opt_copy_prop(nir);
    nir_opt_dce(nir);
    nir_remove_dead_variables(nir, nir_var_function_temp, NULL);
-   nir_index_ssa_defs(nir_shader_get_entrypoint(nir));
-   nir_print_shader(nir, stdout);
+
+   nir_shader *plain = nir_shader_clone(NULL, nir);
+
+   unveil(plain);
+   nir_index_ssa_defs(nir_shader_get_entrypoint(plain));
+   nir_print_shader(plain, stdout);
+   ralloc_free(plain);
 
    if (run->folder) {
       agxc_preprocess_nir(nir);
+      unveil(nir);
       blob_init(&blob);
       nir_serialize(&blob, nir, false);
       save(run, program, "nir", blob.data, blob.size);
@@ -118,9 +129,9 @@ show(const struct run *run, const struct program *program)
 
    printf("// seed %" PRIu64
           ": %u nodes, register_budget=%u tight_registers=%u "
-          "wait_early=%u soft_fault=%u\n",
+          "wait_early=%u soft_fault=%u veiled=%u\n",
           program->seed, find_usage(program).nodes, s->register_budget,
-          s->tight_registers, s->wait_early, s->soft_fault);
+          s->tight_registers, s->wait_early, s->soft_fault, s->veiled);
 
    if (program->language == LANGUAGE_GLSL)
       program_to_glsl(program, stdout);
@@ -145,10 +156,9 @@ find_fault(struct run *run, const struct judgement *failure, uint64_t seed)
 }
 
 static void
-run_seed(struct run *run, uint64_t seed)
+record(struct run *run, struct program *program, struct judgement result)
 {
-   struct program *program = generate_program(seed, run->language);
-   struct judgement result = judge_program(&run->judge, program);
+   uint64_t seed = program->seed;
    bool reduces = false;
 
    ++run->outcomes[result.outcome];
@@ -176,7 +186,25 @@ run_seed(struct run *run, uint64_t seed)
       show(run, program);
 
    fflush(stdout);
-   ralloc_free(program);
+}
+
+static void
+run_seeds(struct run *run, uint64_t first, unsigned count)
+{
+   struct program *programs[BATCH];
+   struct judgement results[BATCH];
+
+   for (unsigned i = 0; i < count; ++i)
+      programs[i] = run->probe ? generate_probe(first + i)
+                               : generate_program(first + i, run->language);
+
+   judge_programs(&run->judge, (const struct program *const *)programs, count,
+                  results);
+
+   for (unsigned i = 0; i < count; ++i) {
+      record(run, programs[i], results[i]);
+      ralloc_free(programs[i]);
+   }
 }
 
 static double
@@ -225,6 +253,9 @@ read_option(struct run *run, int option)
    case 'g':
       run->language = LANGUAGE_GLSL;
       return true;
+   case 'b':
+      run->probe = true;
+      return true;
    case 'p':
       run->print = true;
       return true;
@@ -252,6 +283,7 @@ main(int argc, char **argv)
       {"seed", required_argument, NULL, 's'},
       {"count", required_argument, NULL, 'c'},
       {"glsl", no_argument, NULL, 'g'},
+      {"probe", no_argument, NULL, 'b'},
       {"reduce", required_argument, NULL, 'r'},
       {"print", no_argument, NULL, 'p'},
       {"save", required_argument, NULL, 'o'},
@@ -272,15 +304,22 @@ main(int argc, char **argv)
    }
 
    if (!ok || optind < argc ||
-       (run.judge.upstream && run.language == LANGUAGE_GLSL)) {
+       ((run.judge.upstream || run.probe) && run.language == LANGUAGE_GLSL)) {
       fputs(usage, stderr);
       return 2;
    }
 
    glsl_type_singleton_init_or_ref();
 
-   for (int64_t i = 0; i < run.count; ++i)
-      run_seed(&run, (uint64_t)run.seed + i);
+   /* Or each program would fault in the pages that the last gave back. */
+   mallopt(M_TRIM_THRESHOLD, 256 << 20);
+   mallopt(M_MMAP_THRESHOLD, 32 << 20);
+
+   /* Lavapipe is never shut down, so it needs a new process each time. */
+   unsigned batch = run.language == LANGUAGE_NIR ? BATCH : 1;
+
+   for (int64_t i = 0; i < run.count; i += batch)
+      run_seeds(&run, (uint64_t)run.seed + i, MIN2(batch, run.count - i));
 
    summarize(&run);
    ok = !run.faults.size;

@@ -140,6 +140,9 @@ const struct operation operations[] = {
    {"xxxx", "ffma(a, b, c)", "tame(fma($a, floor($b * $U(0.0625)), $c))", 15},
    {"xx", "fneg(a)", "-$a", 15},
    {"xx", "fabs(a)", "abs($a)", 12},
+   {"xx", "fabs(fmul(a, 0))", NULL, 1},
+   {"xx", "fmax(a, -0.0)", NULL, 1},
+   {"hh", "fneg(fadd(a, -1))", NULL, 1},
    {"xx", "fsat(a)", "clamp($a, $U(0), $U(1))", 8},
    {"xxx", "fmin(a, b)", "min($a, $b)", 6},
    {"xxx", "fmax(a, b)", "max($a, $b)", 6},
@@ -189,9 +192,9 @@ const struct operation operations[] = {
    {"f4", "f2f32(unpack_32_2x16_split_y(a))", NULL, 1},
 
    /* Who the thread is */
-   {"4", "load_local_invocation_index()", "gl_LocalInvocationIndex", 6, DIVERGENT},
+   {"4", "load_local_invocation_index()", "gl_LocalInvocationIndex", 6, DIVERGENT | COMPUTE_ONLY},
    {"4", "lane()", "gl_SubgroupInvocationID", 4, ACROSS},
-   {"4", "load_subgroup_id()", NULL, 1, ACROSS},
+   {"4", "load_subgroup_id()", NULL, 1, ACROSS | COMPUTE_ONLY},
    {"4", "load_subgroup_lt_mask()", "gl_SubgroupLtMask.x", 1, ACROSS},
    {"b", "elect()", "subgroupElect()", 2, ACROSS},
    {"4", "first_invocation()", "subgroupBallotFindLSB(subgroupBallot(true))", 1, ACROSS},

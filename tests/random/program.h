@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 
-/* A random compute program, as a tree that can be written out as NIR or as
+/* A random program, as a tree that can be written out as NIR or as
  * GLSL. Every tree is well defined and ends: divisors are not zero, threads do
  * not race, and loops are counted. So the reducer may cut it anywhere.
  */
@@ -20,11 +20,22 @@
 #define INPUT_ROW_BYTES ((size_t)8 * MAX_VARIABLES)
 #define INPUT_BYTES     (INPUT_ROW_BYTES * MAX_THREADS)
 
-#define UNIFORM_COUNT 8
+#define UNIFORM_COUNT    8
+#define MAX_LOOP_NESTING 3
 
 enum language {
    LANGUAGE_NIR,
    LANGUAGE_GLSL,
+};
+
+/* How a NIR program gets its inputs and leaves its results */
+enum shape {
+   SHAPE_COMPUTE,
+   SHAPE_VERTEX,
+   SHAPE_FRAGMENT,
+
+   /* A vertex prolog, which hands registers on to the next part */
+   SHAPE_PART,
 };
 
 enum type {
@@ -54,6 +65,8 @@ enum space {
    /* Read only */
    SPACE_INPUT,
    SPACE_CONSTANT,
+   SPACE_TABLE,
+   SPACE_TEXTURE,
 
    /* Each thread has a part to itself. */
    SPACE_DEVICE,
@@ -86,6 +99,8 @@ enum operation_flag {
 
    /* It uses the subgroup, whose size differs between AGX and lavapipe. */
    SUBGROUP = 1 << 2,
+
+   COMPUTE_ONLY = 1 << 3,
 };
 
 /* The two spellings need not agree: each only has to be well defined. */
@@ -104,6 +119,7 @@ enum node_kind {
    NODE_CONSTANT,  /* value */
    NODE_VARIABLE,  /* variables[0] */
    NODE_UNIFORM,   /* the uniform numbered value */
+   NODE_COUNTER,   /* the trips so far of a loop around it, which value picks */
    NODE_OPERATION, /* operation(operands), with value for its free choices */
 
    /* Statements */
@@ -111,13 +127,41 @@ enum node_kind {
    NODE_LOAD,     /* count variables = space[operands[0]] */
    NODE_STORE,    /* space[operands[0]] = the count operands after it */
    NODE_ATOMIC,   /* variables[0] = atomic value on space[operands[0]] */
-   NODE_TALLY,    /* all threads add operands[0] to one word */
+   NODE_TALLY,    /* adds operands[0] to one word, or kills samples by it */
    NODE_EXCHANGE, /* variables[0] = operands[0] of thread operands[1] */
    NODE_IF,       /* if (operands[0]) bodies[0] else bodies[1] */
-   NODE_LOOP,     /* bodies[0], operands[0] & 3 times; variables[0] counts */
+   NODE_LOOP,     /* bodies[0], as loop says; variables[0] grows each trip */
    NODE_BREAK,    /* if (operands[0]) { bodies[0]; break; } */
    NODE_CONTINUE, /* likewise */
    NODE_OUTPUT,   /* variables[0] is a result */
+};
+
+enum trips {
+   TRIPS_VARIABLE, /* operands[0] & 3 */
+   TRIPS_FIXED,    /* value */
+
+   /* As variable, behind a test without which it would hardly ever end */
+   TRIPS_GUARDED,
+};
+
+#define GUARDED_TRIPS_MASK 0x40000003u
+
+struct loop {
+   enum trips trips;
+
+   /* It tests at the bottom, and so runs once more. */
+   bool tests_last;
+
+   /* What its variable grows by. 0 stands for the trips so far. */
+   unsigned step;
+};
+
+struct access {
+   /* Elements to skip after the index has been brought into range */
+   unsigned offset;
+
+   /* One element at a time, for the compiler to join again */
+   bool is_split;
 };
 
 struct node {
@@ -128,14 +172,13 @@ struct node {
    enum space space;
    const struct operation *operation;
    uint64_t value;
+   struct loop loop;
+   struct access access;
 
    unsigned count, variables[4];
    struct node *operands[MAX_OPERANDS];
    struct list_head bodies[2];
 };
-
-/* A loop with this in its value tests at the bottom, and so runs once more. */
-#define LOOP_TESTS_LAST 1
 
 /* How the program is compiled. Zero is the default of each. */
 struct settings {
@@ -145,24 +188,53 @@ struct settings {
    unsigned first_uniform;
 
    unsigned tight_registers, wait_early, soft_fault, keep_constants;
+   unsigned promote_textures, in_sample_loop;
+
+   /* Hide each expression's sources from preprocessing, so that the back end
+    * meets them unsimplified, as it does what a driver's lowering adds.
+    */
+   unsigned veiled;
 };
 
 struct program {
    uint64_t seed;
    enum language language;
+   enum shape shape;
    struct settings settings;
    unsigned threads;
 
    /* Whether floats may be approximate. Then they only reach outputs. */
    bool fast_math;
 
+   /* One in this many float variables starts from arbitrary bits. */
+   unsigned wild_odds;
+
    unsigned variable_count;
    enum type variable_types[MAX_VARIABLES];
+
+   /* These start the same in all threads, and mostly stay so. */
+   bool is_uniform[MAX_VARIABLES];
+
    struct list_head body;
 };
 
+/* A table is either small enough for registers, or not. */
+static inline unsigned
+table_length(const struct program *program)
+{
+   return program->seed % 4 ? 16 : 72;
+}
+
+/* Entry `i` of the table of a type */
+uint64_t table_entry(const struct program *program, enum type type, unsigned i);
+
 /* The result is a ralloc context. */
 struct program *generate_program(uint64_t seed, enum language language);
+
+/* A NIR program that applies one operation to extreme values. Successive seeds
+ * go through the table of operations.
+ */
+struct program *generate_probe(uint64_t seed);
 
 /* Fills memory with words that are often extreme. */
 void generate_data(uint64_t seed, uint32_t *words, size_t count);

@@ -9,11 +9,18 @@ import unittest
 from pathlib import Path
 
 BUILD = Path(os.environ['AGXC_BUILD'])
+COMPILE = BUILD / 'src/tools/agx_compile'
+CENSUS = BUILD / 'tests/isa/census'
+FOUND = Path(__file__).parent / 'found'
+
+
+def command(*args):
+    return subprocess.run(args, stdout=subprocess.PIPE,
+                          stderr=subprocess.STDOUT, text=True)
 
 
 def run(*args):
-    return subprocess.run([BUILD / 'tests/random/random_programs', *args],
-                          capture_output=True, text=True)
+    return command(BUILD / 'tests/random/random_programs', *args)
 
 
 def number(pattern, text):
@@ -21,13 +28,42 @@ def number(pattern, text):
 
 
 class RandomPrograms(unittest.TestCase):
-    def test_programs_pass_and_mean_something(self):
-        result = run('--count', '300')
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def succeed(self, result):
         self.assertEqual(result.returncode, 0, result.stdout)
-        self.assertGreater(number('N pass', result.stdout), 290)
-        self.assertGreater(number('N spill', result.stdout), 20)
-        self.assertGreater(number('N% of', result.stdout), 80)
-        self.assertGreater(number('N% compared exactly', result.stdout), 90)
+        return result.stdout
+
+    def test_programs_pass_and_mean_something(self):
+        report = self.succeed(run('--count', '300'))
+        self.assertGreater(number('N pass', report), 290)
+        self.assertGreater(number('N spill', report), 20)
+        self.assertGreater(number('N% of', report), 80)
+        self.assertGreater(number('N% compared exactly', report), 90)
+
+    def test_each_operation_on_extreme_values(self):
+        report = self.succeed(run('--probe', '--count', '450'))
+        self.assertGreater(number('N pass', report), 430)
+
+    def test_what_once_failed(self):
+        """A file's options stand in it, after "agx_compile"."""
+        for path in sorted(FOUND.iterdir()):
+            with self.subTest(path.name):
+                options = re.search(r'agx_compile(.*)|\Z', path.read_text())[1]
+
+                if path.suffix == '.comp':
+                    source, path = path, self.folder / 'shader.spv'
+                    self.succeed(command(
+                        'glslangValidator', '--target-env', 'vulkan1.1',
+                        source, '-o', path))
+
+                report = self.succeed(command(
+                    COMPILE, '--check', '--timeout', '60',
+                    *(options or '').split(), path))
+                self.assertNotIn('inconclusive:', report)
 
     def test_a_seed_fixes_its_program(self):
         def program(seed):
@@ -38,14 +74,17 @@ class RandomPrograms(unittest.TestCase):
         self.assertNotEqual(program('5'), program('6'))
 
     def find_and_reduce(self, *options):
-        found = run('--count', '400', *options)
-        self.assertEqual(found.returncode, 1)
+        for first in range(0, 1000, 50):
+            found = run('--seed', str(first), '--count', '50', *options)
+            seed = re.search(r'^seed (\d+): differs', found.stdout, re.M)
+            if seed:
+                self.assertEqual(found.returncode, 1)
+                return run('--seed', seed[1], '--reduce', '1', *options).stdout
 
-        seed = re.search(r'^seed (\d+): (differs|hazard)', found.stdout, re.M)
-        return run('--seed', seed[1], '--reduce', '1', *options).stdout
+        self.fail('1,000 programs showed no difference')
 
     def test_upstreams_shift_and_mask_fault_is_found_and_reduced(self):
-        reduced = self.find_and_reduce('--upstream')
+        reduced = self.find_and_reduce('--upstream', '--probe')
         self.assertLess(number('N nodes', reduced), 12)
         self.assertRegex(reduced, r'(?s)= ushr .* = iand ')
 
@@ -55,11 +94,19 @@ class RandomPrograms(unittest.TestCase):
         self.assertRegex(reduced, r'@(shuffle|quad_|rotate|read_|\w+_scan|red)')
 
     def test_saved_programs_compile(self):
-        with tempfile.TemporaryDirectory() as folder:
-            run('--count', '3', '--print', '--save', folder)
-            self.assertEqual(len(list(Path(folder).glob('*.nir'))), 3)
-            subprocess.run([BUILD / 'src/tools/agx_compile', '--check', folder],
-                           check=True, capture_output=True)
+        run('--count', '3', '--print', '--save', self.folder)
+        self.assertEqual(len(list(self.folder.glob('*.nir'))), 3)
+        self.succeed(command(COMPILE, '--check', self.folder))
+
+    def test_forms_without_evidence_fail_the_census(self):
+        run('--probe', '--seed', '160', '--count', '30', '--print',
+            '--save', self.folder)
+        self.assertIn(' 0 with neither',
+                      self.succeed(command(CENSUS, self.folder)))
+
+        weak = command(CENSUS, '--experimental', 'shuffles', self.folder)
+        self.assertEqual(weak.returncode, 1)
+        self.assertRegex(weak.stdout, 'simd_shuffle_.*only DOC evidence')
 
 
 if __name__ == '__main__':

@@ -18,7 +18,10 @@ static const char *const types[TYPE_COUNT] = {
 };
 
 static const char *const spaces[SPACE_COUNT] = {
-   "given", "constants", "device", "local", "scratch", "array",
+   [SPACE_INPUT] = "given",  [SPACE_CONSTANT] = "constants",
+   [SPACE_TABLE] = "table",  [SPACE_DEVICE] = "device",
+   [SPACE_SHARED] = "local", [SPACE_SCRATCH] = "scratch",
+   [SPACE_ARRAY] = "array",
 };
 
 /* Every thread has 8 elements of each type in each space. */
@@ -70,6 +73,7 @@ struct writer {
    const struct program *program;
    FILE *file;
    unsigned indent, temporaries, loop_nesting;
+   unsigned counters[MAX_LOOP_NESTING];
 };
 
 static void PRINTFLIKE(2, 3) line(struct writer *w, const char *format, ...)
@@ -135,6 +139,10 @@ write_expression(struct writer *w, const struct node *node)
       fprintf(w->file, "v%u", node->variables[0]);
    else if (node->kind == NODE_UNIFORM)
       write_start(w->file, node->type, "", node->value);
+   else if (node->kind == NODE_COUNTER && w->loop_nesting)
+      fprintf(w->file, "t%u", w->counters[node->value % w->loop_nesting]);
+   else if (node->kind == NODE_COUNTER)
+      fputc('0', w->file);
    else if (node->type == TYPE_F16)
       fprintf(w->file, "%.3f", _mesa_half_to_float(node->value));
    else if (node->type == TYPE_F32)
@@ -153,15 +161,20 @@ struct element {
 
 /* Element `i` after the one that the temporary `index` picks. */
 static struct element
-element(const struct node *node, unsigned index, unsigned i)
+element(const struct writer *w, const struct node *node, unsigned index,
+        unsigned i)
 {
    bool is_split = node->space == SPACE_DEVICE || node->space == SPACE_SHARED;
+   bool is_table = node->space == SPACE_TABLE;
+   unsigned mask = node->space == SPACE_INPUT ? 31
+                   : is_table                 ? table_length(w->program) - 9
+                                              : 3;
    struct element e;
 
    snprintf(e.text, sizeof(e.text), "%s%u[%s((t%u & %u) + %u) * %u]",
             spaces[node->space], type_bits(node->type),
-            is_split ? "THREAD * 8 + " : "", index,
-            node->space == SPACE_INPUT ? 31 : 3, i,
+            is_split ? "THREAD * 8 + " : "", index, mask,
+            i + node->access.offset % 2,
             node->space == SPACE_SCRATCH ? SCRATCH_STRIDE : 1);
    return e;
 }
@@ -173,7 +186,7 @@ write_atomic(struct writer *w, const struct node *node, const unsigned *values)
    static const char *const names[ATOMIC_COUNT] = {
       "Add", "Min", "Min", "Max", "Max", "And", "Or", "Xor", "Exchange",
    };
-   struct element at = element(node, values[0], 0);
+   struct element at = element(w, node, values[0], 0);
 
    if (node->value == ATOMIC_COMPARE_EXCHANGE) {
       line(w, "v%u = atomicCompSwap(%s, t%u, t%u);", node->variables[0],
@@ -187,25 +200,39 @@ write_atomic(struct writer *w, const struct node *node, const unsigned *values)
 static void write_body(struct writer *w, const struct list_head *body);
 
 static void
-write_loop(struct writer *w, const struct node *node, unsigned trips)
+write_loop(struct writer *w, const struct node *node, unsigned value)
 {
-   unsigned counter = w->temporaries++;
+   const struct loop *loop = &node->loop;
+   unsigned trips = w->temporaries++, counter = w->temporaries++;
+   bool is_guarded = loop->trips == TRIPS_GUARDED;
 
-   if (node->value & LOOP_TESTS_LAST) {
-      line(w, "uint t%u = 0;", counter);
+   if (loop->trips == TRIPS_FIXED)
+      line(w, "uint t%u = %" PRIu64 ";", trips, node->value);
+   else
+      line(w, "uint t%u = t%u & %uu;", trips, value,
+           is_guarded ? GUARDED_TRIPS_MASK : 3);
+
+   line(w, "uint t%u = 0;", counter);
+
+   if (is_guarded)
+      line(w, "if (t%u < 4)", trips);
+
+   if (loop->tests_last)
       line(w, "do {");
-   } else {
-      line(w, "for (uint t%u = 0; t%u < (t%u & 3); ++t%u) {", counter, counter,
-           trips, counter);
-   }
+   else
+      line(w, "for (; t%u < t%u; ++t%u) {", counter, trips, counter);
 
-   line(w, "   v%u += t%u;", node->variables[0], counter);
-   ++w->loop_nesting;
+   if (loop->step)
+      line(w, "   v%u += %uu;", node->variables[0], loop->step);
+   else
+      line(w, "   v%u += t%u;", node->variables[0], counter);
+
+   w->counters[w->loop_nesting++] = counter;
    write_body(w, &node->bodies[0]);
    --w->loop_nesting;
 
-   if (node->value & LOOP_TESTS_LAST)
-      line(w, "} while (t%u++ < (t%u & 3));", counter, trips);
+   if (loop->tests_last)
+      line(w, "} while (t%u++ < t%u);", counter, trips);
    else
       line(w, "}");
 }
@@ -242,11 +269,12 @@ write_statement(struct writer *w, const struct node *node)
    case NODE_LOAD:
       for (unsigned i = 0; i < node->count; ++i)
          line(w, "v%u = %s;", node->variables[i],
-              element(node, values[0], i).text);
+              element(w, node, values[0], i).text);
       break;
    case NODE_STORE:
       for (unsigned i = 0; i < node->count; ++i)
-         line(w, "%s = t%u;", element(node, values[0], i).text, values[1 + i]);
+         line(w, "%s = t%u;", element(w, node, values[0], i).text,
+              values[1 + i]);
       break;
    case NODE_ATOMIC:
       write_atomic(w, node, values);
@@ -284,20 +312,30 @@ write_body(struct writer *w, const struct list_head *body)
 }
 
 static void
+write_table(struct writer *w, enum space space, enum type type, unsigned length)
+{
+   line(w, "   const %s %s%u[] = {", types[type], spaces[space],
+        type_bits(type));
+
+   for (unsigned i = 0; i < length; ++i) {
+      line(w, "      %s(%" PRIu64 "ul),", types[type],
+           table_entry(w->program, type, i));
+   }
+
+   line(w, "   };");
+}
+
+static void
 start_memory(struct writer *w, const struct usage *usage, enum type type)
 {
    const char *name = types[type];
    unsigned bits = type_bits(type);
 
-   if (usage->spaces[SPACE_CONSTANT][type]) {
-      uint32_t words[8];
-      generate_data(w->program->seed + type, words, ARRAY_SIZE(words));
+   if (usage->spaces[SPACE_CONSTANT][type])
+      write_table(w, SPACE_CONSTANT, type, 8);
 
-      line(w, "   const %s constants%u[] = {", name, bits);
-      for (unsigned i = 0; i < ARRAY_SIZE(words); ++i)
-         line(w, "      %s(%uu),", name, words[i]);
-      line(w, "   };");
-   }
+   if (usage->spaces[SPACE_TABLE][type])
+      write_table(w, SPACE_TABLE, type, table_length(w->program));
 
    const char *fill = "   for (uint i = 0; i < 8; ++i)";
 
@@ -330,7 +368,8 @@ program_to_glsl(const struct program *program, FILE *file)
 
       if (usage.variables[i]) {
          fprintf(file, "   %s v%u = ", types[type], i);
-         write_start(file, type, "THREAD * 101 + ", i);
+         write_start(file, type,
+                     program->is_uniform[i] ? "" : "THREAD * 101 + ", i);
          fputs(";\n", file);
       }
    }

@@ -5,6 +5,7 @@
 #include "to_nir.h"
 
 #include "asahi/compiler/agx_compile.h"
+#include "asahi/lib/agx_abi.h"
 
 /* A thread's part of a memory. Accesses of all sizes start in its first half,
  * and so alias each other.
@@ -16,14 +17,16 @@
 #define RESULTS_OFFSET (PARTS_OFFSET + PART_BYTES * MAX_THREADS)
 
 #define EXCHANGE_OFFSET (PART_BYTES * MAX_THREADS)
-#define ARRAY_LENGTH    8
+#define ARRAY_LENGTH    12
 
 struct writer {
    nir_builder b;
    const struct program *program;
    nir_variable *variables[MAX_VARIABLES], *arrays[TYPE_COUNT];
-   nir_def *thread, *input, *output;
+   nir_variable *tables[TYPE_COUNT];
+   nir_def *thread, *input, *output, *counters[MAX_LOOP_NESTING];
    unsigned loop_nesting;
+   bool has_tested;
 };
 
 static const glsl_type *
@@ -36,9 +39,9 @@ scalar_type(enum type type)
 static nir_def *
 load_uniform(struct writer *w, unsigned index, unsigned bit_size)
 {
-   return nir_load_preamble(&w->b, 1, bit_size,
-                            .base =
-                               w->program->settings.first_uniform + 4 * index);
+   unsigned half = w->program->settings.first_uniform + 4 * (1 + index);
+
+   return nir_load_preamble(&w->b, 1, bit_size, .base = (int)half);
 }
 
 /* Most floats get a modest exponent, or sums would only ever keep the larger
@@ -61,6 +64,33 @@ from_bits(struct writer *w, nir_def *bits, enum type type, bool wild)
    return nir_iadd_imm(b, nir_iand_imm(b, bits, keep), exponent);
 }
 
+/* This is a move that no pass of NIR sees through. */
+static nir_def *
+veil(struct writer *w, nir_def *value)
+{
+   return w->program->settings.veiled
+             ? nir_optimization_barrier_vgpr_amd(&w->b, value->bit_size, value)
+             : value;
+}
+
+static bool
+unveil_value(UNUSED nir_builder *b, nir_intrinsic_instr *intr,
+             UNUSED void *data)
+{
+   if (intr->intrinsic != nir_intrinsic_optimization_barrier_vgpr_amd)
+      return false;
+
+   nir_def_replace(&intr->def, intr->src[0].ssa);
+   return true;
+}
+
+void
+unveil(nir_shader *nir)
+{
+   nir_shader_intrinsics_pass(nir, unveil_value, nir_metadata_control_flow,
+                              NULL);
+}
+
 static nir_def *
 write_expression(struct writer *w, const struct node *node)
 {
@@ -75,9 +105,12 @@ write_expression(struct writer *w, const struct node *node)
    case NODE_UNIFORM:
       return from_bits(w, load_uniform(w, 2 + node->value, MAX2(size, 16)),
                        node->type, true);
+   case NODE_COUNTER:
+      return w->loop_nesting ? w->counters[node->value % w->loop_nesting]
+                             : nir_imm_int(&w->b, 0);
    default:
       for (unsigned i = 0; node->operands[i]; ++i)
-         sources[i] = write_expression(w, node->operands[i]);
+         sources[i] = veil(w, write_expression(w, node->operands[i]));
 
       return build_operation(&w->b, node, sources);
    }
@@ -102,55 +135,71 @@ index_address(nir_builder *b, nir_def *base, nir_def *index, unsigned size,
    }
 }
 
-/* An address in device memory, else a byte offset. Every index of the input is
- * mapped, so there it may be large, or wrap.
+/* Where an access has its element `i`: an address in device memory, else a byte
+ * offset. Every index of the input is mapped, so there it may be large, or
+ * wrap.
  */
 static nir_def *
-locate(struct writer *w, enum space space, nir_def *index, unsigned size,
-       unsigned spelling)
+locate(struct writer *w, const struct node *node, nir_def *index, unsigned i)
 {
    nir_builder *b = &w->b;
+   enum space space = node->space;
+   unsigned size = type_bits(node->type) / 8;
 
-   if (space == SPACE_INPUT)
-      return index_address(b, w->input, index, size, spelling);
+   if (space != SPACE_INPUT)
+      index = nir_iand_imm(b, index, PART_BYTES / 2 / size - 1);
 
-   index = nir_iand_imm(b, index, PART_BYTES / 2 / size - 1);
+   index = nir_iadd_imm(b, index, node->access.offset + i);
+
    if (space == SPACE_DEVICE || space == SPACE_SHARED)
       index = nir_iadd(b, nir_imul_imm(b, w->thread, PART_BYTES / size), index);
+
+   if (space == SPACE_INPUT)
+      return index_address(b, w->input, index, size, node->value);
 
    if (space != SPACE_DEVICE)
       return nir_imul_imm(b, index, size);
 
    return index_address(b, nir_iadd_imm(b, w->output, PARTS_OFFSET), index,
-                        size, spelling);
+                        size, node->value);
 }
 
 static nir_deref_instr *
-array_element(struct writer *w, enum type type, nir_def *index, unsigned i)
+array_element(struct writer *w, const struct node *node, nir_def *index,
+              unsigned i)
 {
    nir_builder *b = &w->b;
+   nir_variable *array =
+      (node->space == SPACE_TABLE ? w->tables : w->arrays)[node->type];
+   unsigned range = 1u << util_logbase2(glsl_get_length(array->type) - 6);
 
-   index = nir_iadd_imm(b, nir_iand_imm(b, index, ARRAY_LENGTH / 2 - 1), i);
-   return nir_build_deref_array(b, nir_build_deref_var(b, w->arrays[type]),
-                                index);
+   index = nir_iadd_imm(b, nir_iand_imm(b, index, range - 1),
+                        node->access.offset + i);
+   return nir_build_deref_array(b, nir_build_deref_var(b, array), index);
+}
+
+/* How many of an access's elements go at once */
+static unsigned
+access_width(const struct node *node)
+{
+   return node->access.is_split || node->space == SPACE_ARRAY ||
+                node->space == SPACE_TABLE
+             ? 1
+             : node->count;
 }
 
 static nir_def *
-load_vector(struct writer *w, const struct node *node, nir_def *index)
+load_elements(struct writer *w, const struct node *node, nir_def *index,
+              unsigned first)
 {
    nir_builder *b = &w->b;
-   unsigned bits = type_bits(node->type), size = bits / 8, n = node->count;
-   nir_def *elements[4];
+   unsigned bits = type_bits(node->type), size = bits / 8;
+   unsigned n = access_width(node);
 
-   if (node->space == SPACE_ARRAY) {
-      for (unsigned i = 0; i < n; ++i)
-         elements[i] =
-            nir_load_deref(b, array_element(w, node->type, index, i));
+   if (node->space == SPACE_ARRAY || node->space == SPACE_TABLE)
+      return nir_load_deref(b, array_element(w, node, index, first));
 
-      return nir_vec(b, elements, n);
-   }
-
-   nir_def *at = locate(w, node->space, index, size, node->value);
+   nir_def *at = locate(w, node, index, first);
 
    switch (node->space) {
    case SPACE_INPUT:
@@ -169,28 +218,62 @@ load_vector(struct writer *w, const struct node *node, nir_def *index)
 }
 
 static void
-store_vector(struct writer *w, enum space space, enum type type, nir_def *index,
-             nir_def *value, unsigned spelling)
+assign(struct writer *w, unsigned variable, nir_def *value)
+{
+   nir_store_var(&w->b, w->variables[variable], value, 1);
+}
+
+static void
+write_load(struct writer *w, const struct node *node, nir_def *const *values)
+{
+   unsigned width = access_width(node), first = 0;
+   nir_def *vector = NULL;
+
+   if (node->space == SPACE_TEXTURE) {
+      vector = build_lookup(&w->b, w->program, node, values);
+      first = node->access.offset;
+      width = 4;
+   }
+
+   for (unsigned i = 0; i < node->count; ++i) {
+      if (node->space != SPACE_TEXTURE && i % width == 0)
+         vector = load_elements(w, node, values[0], i);
+
+      assign(w, node->variables[i],
+             nir_channel(&w->b, vector, (first + i) % width));
+   }
+}
+
+static void
+store_elements(struct writer *w, const struct node *node, nir_def *index,
+               unsigned first, nir_def *value)
 {
    nir_builder *b = &w->b;
    unsigned size = value->bit_size / 8;
 
-   if (space == SPACE_ARRAY) {
-      for (unsigned i = 0; i < value->num_components; ++i) {
-         nir_store_deref(b, array_element(w, type, index, i),
-                         nir_channel(b, value, i), 1);
-      }
+   if (node->space == SPACE_ARRAY) {
+      nir_store_deref(b, array_element(w, node, index, first), value, 1);
       return;
    }
 
-   nir_def *at = locate(w, space, index, size, spelling);
+   nir_def *at = locate(w, node, index, first);
 
-   if (space == SPACE_DEVICE)
+   if (node->space == SPACE_DEVICE)
       nir_store_global(b, value, at, .align_mul = size);
-   else if (space == SPACE_SHARED)
+   else if (node->space == SPACE_SHARED)
       nir_store_shared(b, value, at, .align_mul = size);
    else
       nir_store_scratch(b, value, at, .align_mul = size);
+}
+
+static void
+write_store(struct writer *w, const struct node *node, nir_def **values)
+{
+   unsigned width = access_width(node);
+
+   for (unsigned i = 0; i < node->count; i += width)
+      store_elements(w, node, values[0], i,
+                     nir_vec(&w->b, values + 1 + i, width));
 }
 
 static nir_def *
@@ -204,7 +287,7 @@ write_atomic(struct writer *w, const struct node *node, nir_def *const *values)
    };
    nir_builder *b = &w->b;
    nir_atomic_op op = ops[node->value];
-   nir_def *at = locate(w, node->space, values[0], 4, node->variables[0]);
+   nir_def *at = locate(w, node, values[0], 0);
 
    if (op == nir_atomic_op_cmpxchg) {
       return node->space == SPACE_DEVICE
@@ -252,40 +335,55 @@ write_exchange(struct writer *w, nir_def *value, nir_def *other)
 static void write_body(struct writer *w, const struct list_head *body);
 
 static void
-assign(struct writer *w, unsigned variable, nir_def *value)
-{
-   nir_store_var(&w->b, w->variables[variable], value, 1);
-}
-
-static void
-write_loop(struct writer *w, const struct node *node, nir_def *trips)
+write_trips(struct writer *w, const struct node *node, nir_def *trips)
 {
    nir_builder *b = &w->b;
    nir_variable *counter =
       nir_local_variable_create(b->impl, glsl_uint_type(), NULL);
-   bool tests_last = node->value & LOOP_TESTS_LAST;
+   nir_variable *grows = w->variables[node->variables[0]];
+   const struct loop *loop = &node->loop;
 
-   trips = nir_iand_imm(b, trips, 3);
    nir_store_var(b, counter, nir_imm_int(b, 0), 1);
    nir_loop_add_continue_construct(nir_push_loop(b));
 
-   /* A continue skips a test at the bottom, so there is one here too. */
    nir_def *count = nir_load_var(b, counter);
-   nir_break_if(b, tests_last ? nir_uge_imm(b, count, 5)
-                              : nir_uge(b, count, trips));
-   nir_store_var(b, counter, nir_iadd_imm(b, count, 1), 1);
-   assign(
-      w, node->variables[0],
-      nir_iadd(b, nir_load_var(b, w->variables[node->variables[0]]), count));
+   nir_def *step = loop->step ? nir_imm_int(b, (int)loop->step) : count;
 
-   ++w->loop_nesting;
+   /* A continue skips a test at the bottom, so there is one here too. */
+   if (loop->tests_last)
+      nir_break_if(b, nir_ult(b, trips, count));
+   else
+      nir_break_if(b, nir_uge(b, count, trips));
+
+   nir_store_var(b, counter, nir_iadd_imm(b, count, 1), 1);
+   nir_store_var(b, grows, nir_iadd(b, nir_load_var(b, grows), step), 1);
+
+   w->counters[w->loop_nesting++] = count;
    write_body(w, &node->bodies[0]);
    --w->loop_nesting;
 
-   if (tests_last)
+   if (loop->tests_last)
       nir_break_if(b, nir_uge(b, count, trips));
 
    nir_pop_loop(b, NULL);
+}
+
+static void
+write_loop(struct writer *w, const struct node *node, nir_def *value)
+{
+   nir_builder *b = &w->b;
+
+   if (node->loop.trips == TRIPS_GUARDED) {
+      nir_def *trips = nir_iand_imm(b, value, GUARDED_TRIPS_MASK);
+
+      nir_push_if(b, nir_ult_imm(b, trips, 4));
+      write_trips(w, node, trips);
+      nir_pop_if(b, NULL);
+   } else if (node->loop.trips == TRIPS_FIXED) {
+      write_trips(w, node, nir_imm_int(b, (int)node->value));
+   } else {
+      write_trips(w, node, nir_iand_imm(b, value, 3));
+   }
 }
 
 static void
@@ -319,15 +417,41 @@ write_output(struct writer *w, unsigned variable)
    nir_builder *b = &w->b;
    nir_def *value = nir_load_var(b, w->variables[variable]);
 
-   nir_store_global(b, value->bit_size == 1 ? nir_b2i32(b, value) : value,
-                    row_address(w, w->output, RESULTS_OFFSET + 8 * variable),
-                    .align_mul = 8);
+   if (value->bit_size == 1)
+      value = nir_b2i32(b, value);
+
+   /* Samples that are left are tested before they are first written. */
+   if (w->program->shape == SHAPE_FRAGMENT && !w->has_tested) {
+      nir_def *all = nir_imm_intN_t(b, 0xff, 16);
+
+      nir_sample_mask_agx(b, all, all);
+      w->has_tested = true;
+   }
+
+   if (!build_stage_output(b, w->program, variable, value)) {
+      nir_store_global(b, value,
+                       row_address(w, w->output, RESULTS_OFFSET + 8 * variable),
+                       .align_mul = 8);
+   }
+}
+
+static void
+write_tally(struct writer *w, nir_def *value)
+{
+   nir_builder *b = &w->b;
+
+   if (w->program->shape == SHAPE_FRAGMENT) {
+      nir_sample_mask_agx(b, nir_iand_imm(b, nir_u2u16(b, value), 3),
+                          nir_imm_intN_t(b, 0, 16));
+   } else {
+      nir_global_atomic(b, 32, w->output, value,
+                        .atomic_op = nir_atomic_op_iadd);
+   }
 }
 
 static void
 write_statement(struct writer *w, const struct node *node)
 {
-   nir_builder *b = &w->b;
    nir_def *values[MAX_OPERANDS] = {0};
 
    for (unsigned i = 0; i < MAX_OPERANDS && node->operands[i]; ++i)
@@ -338,20 +462,16 @@ write_statement(struct writer *w, const struct node *node)
       assign(w, node->variables[0], values[0]);
       break;
    case NODE_LOAD:
-      values[1] = load_vector(w, node, values[0]);
-      for (unsigned i = 0; i < node->count; ++i)
-         assign(w, node->variables[i], nir_channel(b, values[1], i));
+      write_load(w, node, values);
       break;
    case NODE_STORE:
-      store_vector(w, node->space, node->type, values[0],
-                   nir_vec(b, values + 1, node->count), node->value);
+      write_store(w, node, values);
       break;
    case NODE_ATOMIC:
       assign(w, node->variables[0], write_atomic(w, node, values));
       break;
    case NODE_TALLY:
-      nir_global_atomic(b, 32, w->output, values[0],
-                        .atomic_op = nir_atomic_op_iadd);
+      write_tally(w, values[0]);
       break;
    case NODE_EXCHANGE:
       assign(w, node->variables[0], write_exchange(w, values[0], values[1]));
@@ -374,6 +494,24 @@ write_body(struct writer *w, const struct list_head *body)
       write_statement(w, node);
 }
 
+static nir_def *
+starting_bits(struct writer *w, unsigned variable, unsigned bit_size)
+{
+   nir_builder *b = &w->b;
+   nir_def *input = nir_imm_int64(b, INPUT_ADDRESS);
+
+   if (w->program->is_uniform[variable]) {
+      return nir_load_global_constant(b, 1, bit_size,
+                                      nir_iadd_imm(b, input, 8ull * variable),
+                                      .align_mul = 8);
+   }
+
+   return build_stage_input(b, w->program, variable, bit_size)
+             ?: nir_load_global(b, 1, bit_size,
+                                row_address(w, input, 8 * variable),
+                                .align_mul = 8);
+}
+
 static void
 start_variables(struct writer *w, const struct usage *usage)
 {
@@ -385,14 +523,31 @@ start_variables(struct writer *w, const struct usage *usage)
       if (!usage->variables[i])
          continue;
 
-      nir_def *at = row_address(w, nir_imm_int64(b, INPUT_ADDRESS), 8 * i);
-      nir_def *bits =
-         nir_load_global(b, 1, MAX2(type_bits(type), 16), at, .align_mul = 8);
+      nir_def *bits = starting_bits(w, i, MAX2(type_bits(type), 16));
 
       w->variables[i] =
          nir_local_variable_create(b->impl, scalar_type(type), NULL);
-      assign(w, i, from_bits(w, bits, type, (i + w->program->seed) % 3 == 0));
+      assign(w, i,
+             from_bits(w, bits, type,
+                       (i + w->program->seed) % w->program->wild_odds == 0));
    }
+}
+
+static nir_variable *
+create_array(struct writer *w, enum type type, unsigned length)
+{
+   nir_builder *b = &w->b;
+   nir_variable *array = nir_local_variable_create(
+      b->impl, glsl_array_type(scalar_type(type), length, 0), NULL);
+
+   for (unsigned i = 0; i < length; ++i) {
+      uint64_t entry = table_entry(w->program, type, i);
+
+      nir_store_array_var_imm(b, array, i,
+                              nir_imm_intN_t(b, entry, type_bits(type)), 1);
+   }
+
+   return array;
 }
 
 /* Scratch, shared memory and arrays start undefined. */
@@ -420,46 +575,60 @@ start_memory(struct writer *w, const struct usage *usage)
    }
 
    for (unsigned type = 0; type < TYPE_COUNT; ++type) {
-      if (!usage->spaces[SPACE_ARRAY][type])
-         continue;
+      if (usage->spaces[SPACE_ARRAY][type])
+         w->arrays[type] = create_array(w, type, ARRAY_LENGTH);
 
-      w->arrays[type] = nir_local_variable_create(
-         b->impl, glsl_array_type(scalar_type(type), ARRAY_LENGTH, 0), NULL);
-
-      for (unsigned i = 0; i < ARRAY_LENGTH; ++i) {
-         nir_store_array_var_imm(b, w->arrays[type], i,
-                                 nir_imm_intN_t(b, 3 * i + 1, type_bits(type)),
-                                 1);
-      }
+      if (usage->spaces[SPACE_TABLE][type])
+         w->tables[type] = create_array(w, type, table_length(w->program));
    }
 }
 
 nir_shader *
 program_to_nir(void *mem_ctx, const struct program *program)
 {
+   static const mesa_shader_stage stages[] = {
+      [SHAPE_COMPUTE] = MESA_SHADER_COMPUTE,
+      [SHAPE_VERTEX] = MESA_SHADER_VERTEX,
+      [SHAPE_FRAGMENT] = MESA_SHADER_FRAGMENT,
+      [SHAPE_PART] = MESA_SHADER_VERTEX,
+   };
    struct usage usage = find_usage(program);
    struct writer w = {
-      .b = nir_builder_init_simple_shader(MESA_SHADER_COMPUTE, &agx_nir_options,
-                                          "random"),
+      .b = nir_builder_init_simple_shader(stages[program->shape],
+                                          &agx_nir_options, "random"),
       .program = program,
    };
    nir_shader *nir = w.b.shader;
 
    ralloc_steal(mem_ctx, nir);
    nir->info.internal = false;
-   nir->info.workgroup_size[0] = program->threads;
-   nir->info.workgroup_size[1] = nir->info.workgroup_size[2] = 1;
-   nir->info.shared_size = EXCHANGE_OFFSET + 4 * MAX_THREADS;
    w.b.fp_math_ctrl =
       program->fast_math ? nir_fp_fast_math : nir_fp_no_fast_math;
 
-   w.thread = nir_load_local_invocation_index(&w.b);
+   if (program->shape == SHAPE_COMPUTE) {
+      nir->info.workgroup_size[0] = program->threads;
+      nir->info.workgroup_size[1] = nir->info.workgroup_size[2] = 1;
+      nir->info.shared_size = EXCHANGE_OFFSET + 4 * MAX_THREADS;
+      w.thread = nir_load_local_invocation_index(&w.b);
+   } else {
+      w.thread = nir_load_subgroup_invocation(&w.b);
+   }
+
    w.input = load_uniform(&w, 0, 64);
    w.output = load_uniform(&w, 1, 64);
+
+   /* It is for the shader to keep the sample loop's bit. */
+   nir_def *sample =
+      program->settings.in_sample_loop
+         ? nir_load_exported_agx(&w.b, 1, 16, .base = AGX_ABI_FIN_SAMPLE_MASK)
+         : NULL;
 
    start_variables(&w, &usage);
    start_memory(&w, &usage);
    write_body(&w, &program->body);
+
+   if (sample)
+      nir_export_agx(&w.b, sample, .base = AGX_ABI_FOUT_SAMPLE_MASK);
 
    nir_validate_shader(nir, "after generating it");
    NIR_PASS(_, nir, nir_lower_continue_constructs);

@@ -136,6 +136,44 @@ fold_logic_with_constant(struct agxc_folder *f, struct agxc_instr *instr)
    return false;
 }
 
+/* Whether a reference is the top `count` bits of some word, shifted down. */
+static bool
+match_top_bits(const struct agxc_folder *f, struct agxc_ref ref, unsigned count,
+               struct agxc_ref *word)
+{
+   const struct agxc_instr *def = shift_def(f, ref, AGXC_OP_BFEIL);
+   if (!def || ref.size != 2 || def->payload.alu.width)
+      return false;
+
+   /* A long shift has become a shorter one of the high half. */
+   *word = def->src[1];
+   if (word->kind == AGXC_REF_SSA && word->high) {
+      *word = agxc_ref(AGXC_REF_SSA, word->value, 2);
+      count += 16;
+   }
+
+   return agxc_is_imm(def->src[2], 32 - count);
+}
+
+/* Opposite shifts that add up to a word, as in a rotation, are one extr. */
+static bool
+merge_shifts(struct agxc_folder *f, struct agxc_instr *instr,
+             struct agxc_ref left, struct agxc_ref right)
+{
+   struct agxc_ref high, low;
+   unsigned count;
+
+   if (left.size != 2 || !agxc_match_shift(f, left, &high, &count) ||
+       !match_top_bits(f, right, count, &low))
+      return false;
+
+   /* It costs as much as a long shift, so one must go away. */
+   return (agxc_used_once(f, right) ||
+           (count > AGXC_MAX_ADD_SHIFT && agxc_used_once(f, left))) &&
+          rewrite_field(f, instr, AGXC_OP_EXTR, low, high,
+                        agxc_imm(32 - count, 1), 0);
+}
+
 /* Puts `part` into `rest`, where they have no bit in common. */
 static bool
 merge_disjoint(struct agxc_folder *f, struct agxc_instr *instr,
@@ -165,12 +203,6 @@ merge_disjoint(struct agxc_folder *f, struct agxc_instr *instr,
       instr->payload = AGXC_NO_PAYLOAD;
       return agxc_set_sources(f, instr, halves, 2);
    }
-
-   if (shifted && count > AGXC_MAX_ADD_SHIFT && rest.size == 2 &&
-       part.size == 2 && (def = shift_def(f, rest, AGXC_OP_BFEIL)) &&
-       !def->payload.alu.width && agxc_is_imm(def->src[2], 32 - count))
-      return rewrite_field(f, instr, AGXC_OP_EXTR, def->src[1], x, def->src[2],
-                           0);
 
    /* The rules for additions take it from here. */
    if (shifted && (count <= AGXC_MAX_ADD_SHIFT || agxc_used_once(f, part)))
@@ -226,7 +258,8 @@ fold_logic(struct agxc_folder *f, struct agxc_instr *instr)
 
    return (table == AGXC_TABLE_OR || table == AGXC_TABLE_XOR) &&
           !(bits_of(f, a) & bits_of(f, b)) &&
-          (merge_disjoint(f, instr, a, b) || merge_disjoint(f, instr, b, a));
+          (merge_shifts(f, instr, a, b) || merge_shifts(f, instr, b, a) ||
+           merge_disjoint(f, instr, a, b) || merge_disjoint(f, instr, b, a));
 }
 
 static bool

@@ -21,6 +21,16 @@ is_float_arithmetic(const struct agxc_instr *instr)
 }
 
 static bool
+converts_to_float(const struct agxc_instr *instr)
+{
+   unsigned mode = instr->payload.convert.mode;
+
+   return instr->op == AGXC_OP_CONVERT && mode != AGXC_CONVERT_F_TO_U16 &&
+          mode != AGXC_CONVERT_F_TO_S16 && mode != AGXC_CONVERT_F_TO_U32 &&
+          mode != AGXC_CONVERT_F_TO_S32;
+}
+
+static bool
 absorb_move(struct agxc_folder *f, const struct agxc_instr *instr,
             struct agxc_ref *src)
 {
@@ -54,9 +64,7 @@ is_flushed(const struct agxc_folder *f, struct agxc_ref ref, unsigned depth)
              is_flushed(f, def->src[3], depth - 1);
    }
 
-   return is_float_arithmetic(def) ||
-          (def->op == AGXC_OP_CONVERT &&
-           def->payload.convert.round == AGXC_ROUND_RTE);
+   return is_float_arithmetic(def) || converts_to_float(def);
 }
 
 static bool

@@ -76,6 +76,12 @@ parse_ref(struct parser *p, struct agxc_ref *ref)
    if (value > (kind == AGXC_REF_IMM ? UINT32_MAX : MAX_VALUES))
       return agxc_fail(p->error, "%lu is too large", value);
 
+   if (kind == AGXC_REF_SSA && value == 0)
+      return agxc_fail(p->error, "values are numbered from 1");
+
+   if (kind == AGXC_REF_IMM && *p->at == 'l' && value > UINT16_MAX)
+      return agxc_fail(p->error, "%lu is too large for a half", value);
+
    bool in_file = kind == AGXC_REF_REG || kind == AGXC_REF_UNIFORM;
    *ref = agxc_ref(kind, in_file ? 2 * value : value, 2);
 
@@ -110,9 +116,12 @@ parse_group(struct parser *p, unsigned slot, struct ref_list *list)
    } while (bracketed && !accept(p, "]"));
 
    if (bracketed) {
-      unsigned elem = strtoul(p->at, &p->at, 10) / 16;
+      unsigned long bits = strtoul(p->at, &p->at, 10);
+      if (bits != 16 && bits != 32 && bits != 64)
+         return agxc_fail(p->error, "expected 16, 32 or 64 after \"]\"");
+
       for (unsigned i = first; i < list->count; i++)
-         list->refs[i].elem = elem;
+         list->refs[i].elem = bits / 16;
    }
 
    return true;
@@ -134,6 +143,9 @@ parse_sources(struct parser *p, unsigned op, struct ref_list *srcs)
 
    unsigned slot = 0;
    do {
+      if (slot == AGXC_ISA_MAX_SRCS)
+         return agxc_fail(p->error, "more than %d sources", AGXC_ISA_MAX_SRCS);
+
       if (!accept(p, "none") && !parse_group(p, slot, srcs))
          return false;
 
@@ -141,6 +153,31 @@ parse_sources(struct parser *p, unsigned op, struct ref_list *srcs)
    } while (accept(p, ","));
 
    return true;
+}
+
+static bool
+parse_field(struct parser *p, struct agxc_instr *instr, const char *name,
+            const char *value)
+{
+   if (instr->op < AGXC_NUM_OPS) {
+      return agxc_payload_parse(instr->op, name, value, &instr->payload,
+                                p->error);
+   }
+
+   const char *known = agxc_pseudo_field_name(instr->op);
+   unsigned limit =
+      instr->op == AGXC_OP_LABEL ? MAX_VALUES : AGXC_ISA_REG_HALVES;
+   char *end;
+
+   if (!known || strcmp(name, known) != 0) {
+      return agxc_fail(p->error, "%s has no field '%s'",
+                       agxc_info(instr->op)->name, name);
+   }
+
+   instr->payload.bits = strtoul(value, &end, 10);
+
+   return (end > value && !*end && instr->payload.bits < limit) ||
+          agxc_fail(p->error, "%s is not a number below %u", name, limit);
 }
 
 static bool
@@ -164,14 +201,7 @@ parse_fields(struct parser *p, struct agxc_instr *instr)
       if (!accept(p, "="))
          return agxc_fail(p->error, "expected \"=\" after \"%s\"", name);
 
-      const char *value = read_word(p, " ");
-
-      if (instr->op == AGXC_OP_LABEL)
-         instr->payload.jump.offset = (int32_t)strtol(value, NULL, 0);
-      else if (instr->op >= AGXC_NUM_OPS)
-         instr->payload.bits = strtoul(value, NULL, 0);
-      else if (!agxc_payload_parse(instr->op, name, value, &instr->payload,
-                                   p->error))
+      if (!parse_field(p, instr, name, read_word(p, " ")))
          return false;
    }
 }
@@ -228,12 +258,27 @@ parse_instr(struct parser *p)
                                                 });
 
    declare_values(p->b.program, instr);
-   return parse_fields(p, instr);
+   if (!parse_fields(p, instr))
+      return false;
+
+   if (op == AGXC_OP_LABEL) {
+      p->b.program->num_labels =
+         MAX2(p->b.program->num_labels, instr->payload.bits + 1);
+   }
+
+   return true;
 }
 
 static bool
 parse_line(struct parser *p)
 {
+   char *comment = strstr(p->at, "//");
+   if (comment)
+      *comment = '\0';
+
+   for (char *blank = p->at; (blank = strpbrk(blank, "\t\r"));)
+      *blank = ' ';
+
    p->at += strspn(p->at, " ");
    if (!*p->at)
       return true;
@@ -250,7 +295,9 @@ parse_line(struct parser *p)
 
    p->b = agxc_at_end(p->b.program, agxc_add_block(p->b.program, kind));
    p->b.block->splits_quads = accept(p, "splits_quads");
-   return true;
+
+   return !p->at[strspn(p->at, " ")] ||
+          agxc_fail(p->error, "a block's name has a line to itself");
 }
 
 struct agxc_program *

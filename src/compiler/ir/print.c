@@ -79,12 +79,12 @@ agxc_print_instr(const struct agxc_instr *instr, FILE *file)
    fputs(agxc_info(instr->op)->name, file);
    print_sources(instr, file);
 
+   const char *field = agxc_pseudo_field_name(instr->op);
+
    if (instr->op < AGXC_NUM_OPS)
       agxc_payload_print(instr->op, instr->payload, file);
-   else if (instr->op == AGXC_OP_PRELOAD || instr->op == AGXC_OP_EXPORT)
-      fprintf(file, " half=%u", (unsigned)instr->payload.bits);
-   else if (instr->op == AGXC_OP_LABEL)
-      fprintf(file, " offset=%d", instr->payload.jump.offset);
+   else if (field)
+      fprintf(file, " %s=%u", field, (unsigned)instr->payload.bits);
 
    u_foreach_bit(flag, instr->flags & ~AGXC_INSTR_REMOVED)
       fprintf(file, " +%s", agxc_instr_flag_names[flag]);

@@ -6,6 +6,8 @@
 
 #pragma once
 
+#include "compiler/ir/ir.h"
+
 static const char *const agxc_block_kind_names[] = {
    "entry", "then", "else", "endif", "loop", "endloop",
 };
@@ -17,3 +19,13 @@ static const char *const agxc_mod_names[] = {
 static const char *const agxc_instr_flag_names[] = {
    "invariant", "speculate", "convergent", "volatile", "spill",
 };
+
+/* A pseudo-op's payload is one number with this name, or nothing for NULL. */
+static inline const char *
+agxc_pseudo_field_name(unsigned op)
+{
+   if (op == AGXC_OP_PRELOAD || op == AGXC_OP_EXPORT)
+      return "half";
+
+   return op == AGXC_OP_LABEL ? "offset" : NULL;
+}

@@ -169,8 +169,15 @@ check_sources(const struct validator *v, const struct agxc_instr *instr)
 static const char *
 check_results(struct validator *v, const struct agxc_instr *instr)
 {
-   if (instr->num_dests && !agxc_info(instr->op)->has_dest)
+   const struct agxc_op_info *info = agxc_info(instr->op);
+
+   if (instr->num_dests && !info->has_dest)
       return "the opcode has no result";
+
+   /* A phi on the stack has none. */
+   if (!instr->num_dests && info->has_dest && !info->dest.optional &&
+       !(instr->flags & AGXC_INSTR_SPILL))
+      return "its result is missing";
 
    agxc_foreach_dest(instr, dest) {
       if (dest->kind != AGXC_REF_SSA) {

@@ -42,6 +42,10 @@ struct agxc_compilation {
 #define agxc_scratch_array(program, type, count)                               \
    rzalloc_array((program)->compilation->scratch, type, count)
 
+/* Runs a range of the passes that agxc_pass_name lists. */
+bool agxc_run_passes(struct agxc_compilation *compilation, unsigned first,
+                     unsigned end);
+
 /* The most register halves that the program may declare. */
 unsigned agxc_register_limit(const struct agxc_program *program);
 

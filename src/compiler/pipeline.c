@@ -183,14 +183,15 @@ print_after(const struct pass *pass, const struct agxc_compilation *compilation)
    }
 }
 
-static bool
-run_passes(struct agxc_compilation *compilation)
+bool
+agxc_run_passes(struct agxc_compilation *compilation, unsigned first,
+                unsigned end)
 {
    const struct agxc_options *options = compilation->options;
    struct agxc_nir_state state = {.nir = compilation->nir,
                                   .key = compilation->key};
 
-   for (unsigned i = 0; i < ARRAY_SIZE(passes); i++) {
+   for (unsigned i = first; i < end; i++) {
       if (is_disabled(compilation, &passes[i]))
          continue;
 
@@ -260,7 +261,8 @@ agxc_compile_nir(nir_shader *nir, const struct agx_shader_key *key,
    memset(out, 0, sizeof(*out));
    agxc_start_info(&compilation);
 
-   bool compiled = check_request(&compilation) && run_passes(&compilation);
+   bool compiled = check_request(&compilation) &&
+                   agxc_run_passes(&compilation, 0, ARRAY_SIZE(passes));
 
    if (compiled)
       out->binary = compilation.binary.data;

@@ -5,7 +5,7 @@
  * A vector or a 64-bit integer is not a value. It is a group of references
  * that share an operand slot, and the allocator brings them side by side.
  * Constants and uniforms are not values either: any reference may be one until
- * legalization. docs/architecture.md has the reasons and the text form.
+ * legalization. docs/ir.md has the text form.
  */
 
 #pragma once

@@ -1,0 +1,253 @@
+/* SPDX-License-Identifier: MIT */
+
+/* The passes that work on the execution mask: control_flow, skip_inactive and
+ * divergent_shuffle.
+ */
+
+#include "pass.h"
+
+namespace {
+
+class Lanewise : public Pass {
+ protected:
+   Lanewise()
+   {
+      inputs[1] = lanes_of([](unsigned lane) { return lane; });
+   }
+
+   Listing lowered(const std::string &text, const char *last = "control_flow")
+   {
+      return after("control_flow", last, text).without(":");
+   }
+};
+
+using ControlFlow = Lanewise;
+using Skip = Lanewise;
+using Shuffles = Lanewise;
+
+const std::string test = "if_icmp r1, 9 cond=ult nest=1; then:;";
+const std::string work = "r2 = iadd r2, 1;";
+const std::string leave = test + "break; else:; endif:;";
+
+TEST_F(ControlFlow, StraightCodeNeedsNoCounter)
+{
+   EXPECT_EQ(lowered(work).opcodes(), "iadd");
+   EXPECT_EQ(lowered(test + "else:; endif:").opcodes(), "");
+}
+
+TEST_F(ControlFlow, AnIfHasAnElseOnlyForTwoArms)
+{
+   EXPECT_EQ(lowered(test + work + "else:;" + work + "endif:").opcodes(),
+             "mov_imm if_icmp iadd else_fcmp iadd pop_exec");
+   EXPECT_EQ(lowered(test + work + "else:; endif:").opcodes(),
+             "mov_imm if_icmp iadd pop_exec");
+   EXPECT_EQ(lowered(test + "else:;" + work + "endif:").opcodes(),
+             "mov_imm if_icmp iadd pop_exec");
+   EXPECT_COUNT(program(), "if_icmp.*invert", 1);
+   EXPECT_COUNT(program(), "r0l = mov_imm 0l", 1);
+}
+
+TEST_F(ControlFlow, ANanTakesTheElse)
+{
+   inputs[2] = lanes_of([](unsigned lane) { return lane % 2 * 0x7fc00000; });
+
+   Outcome outcome = run("inputs; if_fcmp %2, 0x3f800000 cond=lt nest=1; then:;"
+                         "else:; %4 = iadd %1, 100; endif:; %5 = phi %1, %4;"
+                         "export %5 half=2");
+
+   EXPECT_EQ(outcome.word(1),
+             lanes_of([](unsigned lane) { return lane + lane % 2 * 100; }));
+}
+
+TEST_F(ControlFlow, AConditionalBreakIsOneWhile)
+{
+   EXPECT_EQ(lowered("loop:;" + work + leave + "endloop:").opcodes(),
+             "mov_imm label iadd while_icmp jmp_exec_any pop_exec");
+}
+
+TEST_F(ControlFlow, TheSampleLoopsCounterIsLeftAlone)
+{
+   settings.stage = AGXC_SIM_FRAGMENT;
+   settings.inside_sample_loop = true;
+   EXPECT_EQ(lowered(test + work + "else:; endif:").opcodes(),
+             "if_icmp iadd pop_exec");
+}
+
+/* A mask instruction counts at most three levels. */
+TEST_F(ControlFlow, ABreakLeavesAnyNumberOfIfs)
+{
+   for (int depth = 1; depth <= 5; depth++) {
+      for (std::string before_break : {"", "r3 = iadd r3, 100;"}) {
+         Outcome outcome =
+            run("r2 = mov_imm 0; r3 = mov_imm 0; loop:;" + work +
+                   for_each(1, depth,
+                            "r4 = iadd r1, $; if_icmp r2, r4 cond=ugt "
+                            "nest=1; then:;") +
+                   before_break + "break;" +
+                   for_each(1, depth, "else:; endif:; r3 = iadd r3, 1;") +
+                   "endloop:; export r2 half=4; export r3 half=6",
+                "frame");
+
+         /* Trip t enters the ifs whose lane + number is below t. */
+         EXPECT_EQ(outcome.word(2),
+                   lanes_of([&](unsigned lane) { return lane + depth + 1; }));
+         EXPECT_EQ(outcome.word(3), lanes_of([&](unsigned lane) {
+                      return lane + depth * (depth + 1) / 2 +
+                             (before_break.empty() ? 0 : 100);
+                   }));
+      }
+   }
+}
+
+TEST_F(ControlFlow, TheEndOfALoopWakesOnlyItsOwnLanes)
+{
+   Outcome outcome =
+      run("r2 = mov_imm 0; r3 = mov_imm 0;" + test +
+             "loop:; r4 = mov_imm 0; loop:; r3 = iadd r3, 1; r4 = iadd r4, 1;"
+             "if_icmp r4, r2 cond=ugt nest=1; then:; break; else:; endif:;"
+             "endloop:;" +
+             work +
+             "if_icmp r2, r1 cond=ugt nest=1; then:; break; else:; endif:;"
+             "endloop:; r3 = iadd r3, 100; else:; r3 = iadd r3, 7; endif:;"
+             "export r3 half=6",
+          "frame");
+
+   EXPECT_EQ(outcome.word(3), lanes_of([](unsigned lane) {
+                return lane < 9 ? (lane + 1) * (lane + 2) / 2 + 100 : 7;
+             }));
+}
+
+const std::string much_work = for_each(1, 100, work);
+
+TEST_F(Skip, JumpsOverLongArmsOnly)
+{
+   EXPECT_COUNT(lowered(test + work + "else:; endif:", "skip_inactive"), "jmp",
+                0);
+
+   /* A jump must land on the else or pop that ends its region. */
+   EXPECT_EQ(
+      lowered(test + much_work + "else:;" + much_work + "endif:",
+              "skip_inactive")
+         .without("iadd")
+         .opcodes(),
+      "mov_imm if_icmp jmp_exec_none label else_fcmp jmp_exec_none label "
+      "pop_exec");
+}
+
+TEST_F(Skip, AnArmThatNoLaneTakesIsNotRun)
+{
+   inputs[1].fill(20);
+
+   Outcome outcome = run("r2 = mov_imm 0;" + test + much_work + "else:;" +
+                            work + "endif:; export r2 half=4",
+                         "frame");
+
+   EXPECT_EQ(outcome.word(2)[0], 1u);
+   EXPECT_LT(result.steps, 20u);
+}
+
+/* Nobody knows what a stop does when no lane is active. */
+TEST_F(Skip, JumpsOverAStop)
+{
+   EXPECT_BEFORE(lowered(test + "stop; else:; endif:", "skip_inactive"),
+                 "jmp_exec_none", "^stop");
+}
+
+TEST_F(Skip, AJumpInAnIfStaysInItsLoop)
+{
+   Listing skipped = lowered("loop:;" + test + much_work +
+                                "break; else:; endif:;" + work + "endloop:",
+                             "skip_inactive");
+
+   EXPECT_COUNT(skipped.between("jmp_exec_none", "jmp_exec_any"), "^label", 1);
+}
+
+TEST_F(Skip, MergesUpToThreePops)
+{
+   Outcome outcome =
+      run("r2 = mov_imm 0;" +
+             for_each(5, 1, "if_icmp r1, $ cond=ult nest=1; then:;" + work) +
+             for_each(1, 5, "else:; endif:;") + work + "export r2 half=4",
+          "frame");
+
+   EXPECT_COUNT(program(), "pop_exec", 2);
+   EXPECT_EQ(outcome.word(2),
+             lanes_of([](unsigned lane) { return lane < 5 ? 6 - lane : 1; }));
+}
+
+const char *const shuffles[] = {
+   "simd_shuffle", "simd_shuffle_xor", "simd_shuffle_up", "simd_shuffle_down",
+   "quad_shuffle", "quad_shuffle_xor", "quad_shuffle_up", "quad_shuffle_down",
+};
+
+/* The last lane of each quad sits out, with 3 in the index's register. */
+std::string
+in_a_branch(const std::string &shuffle, const char *marks = "splits_quads")
+{
+   return "inputs; %4 = bitop %1, 3 table=8; if_icmp %4, 3 cond=ult nest=1;"
+          "then: " +
+          std::string(marks) + "; %5 = " + shuffle +
+          "; else:; endif:; %6 = phi %5, 99; export %6 half=2";
+}
+
+TEST_F(Shuffles, AnInactiveLanesIndexDoesNotCount)
+{
+   inputs[2] = lanes_of([](unsigned lane) { return lane % 4 == 3 ? 3 : 0; });
+
+   for (std::string shuffle : shuffles) {
+      SCOPED_TRACE(shuffle);
+
+      const std::string text = in_a_branch(shuffle + " %1, %2l");
+      Lanes expected = lanes_of([&](unsigned lane) {
+         return lane % 4 == 3               ? 99
+                : shuffle == "simd_shuffle" ? 0
+                : shuffle == "quad_shuffle" ? lane & ~3
+                                            : lane;
+      });
+
+      settings.disable = nullptr;
+      EXPECT_EQ(run(text).word(1), expected);
+
+      settings.disable = "divergent_shuffle";
+      ignore_hazards = true;
+      EXPECT_NE(run(text).word(1), expected);
+      ignore_hazards = false;
+   }
+}
+
+TEST_F(Shuffles, R0hIsZeroWheneverTheMaskChanges)
+{
+   Listing guarded =
+      after("divergent_shuffle",
+            "inputs; if_icmp %1, 3 cond=ult nest=1; then: splits_quads;"
+            "%4 = simd_shuffle %1, %2l; %5 = simd_shuffle %3, %2l;"
+            "%6 = quad_shuffle %5, %3l; if_icmp %6, %4 nest=1;"
+            "then:; else:; endif:; else:; endif:");
+
+   EXPECT_COUNT(guarded.between("^entry:", "if_icmp"), "r0h = mov 0l", 1);
+   EXPECT_EQ(guarded.between("^then:", "if_icmp").text(),
+             "r0h = mov %2l; %4 = simd_shuffle %1, r0h; "
+             "%5 = simd_shuffle %3, r0h; r0h = mov %3l; "
+             "%6 = quad_shuffle %5, r0h; r0h = mov 0l");
+}
+
+TEST_F(Shuffles, NoValueIsAllocatedToR0h)
+{
+   Listing allocated =
+      after("divergent_shuffle", "allocate",
+            in_a_branch(
+               "simd_shuffle %1, %2l;" +
+               for_each(10, 19, "%$l = get_sr index=lane;") +
+               for_each(10, 19, "local_store %$l, 0l, 0l format=i16 mask=x;")));
+
+   EXPECT_COUNT(allocated, "^r0[lh]? = get_sr", 0);
+}
+
+TEST_F(Shuffles, WholeQuadsAndConstantIndicesPayNothing)
+{
+   for (const std::string &text : {in_a_branch("simd_shuffle %1, %2l", ""),
+                                   in_a_branch("simd_shuffle %1, 5l")})
+      EXPECT_COUNT(after("divergent_shuffle", text), "r0h", 0);
+}
+
+} // namespace

@@ -1,0 +1,150 @@
+/* SPDX-License-Identifier: MIT */
+
+#include "pass.h"
+
+namespace {
+
+using Schedule = Pass;
+
+const std::string word = " format=i32 mask=x";
+
+/* Loads into %100 and on, each added to the sum as soon as it is loaded. */
+std::string
+load_and_sum(int count)
+{
+   return "inputs; %299 = mov %1;" +
+          for_each(100, 99 + count,
+                   "%$ = device_load [u0 u1]64, $" + word +
+                      "; %$+200 = imad %$+199, %2, %$;") +
+          "export %" + std::to_string(299 + count) + " half=2";
+}
+
+TEST_F(Schedule, StartsLoadsBeforeWaitingForAny)
+{
+   Listing scheduled = after("schedule", load_and_sum(6));
+
+   EXPECT_COUNT(scheduled.between("^entry:", "imad"), "device_load", 6);
+   expect_same_outcome(load_and_sum(6));
+}
+
+TEST_F(Schedule, ALoadBringsItsAddressAlong)
+{
+   Listing scheduled =
+      after("schedule", "inputs; %4 = device_load [u0 u1]64, %1" + word +
+                           "; %5 = fmul %4, %4; %6 = iadd %2, 7;"
+                           "%7 = device_load [u0 u1]64, %6" +
+                           word + "; %8 = fadd %5, %7; export %8 half=2");
+
+   EXPECT_BEFORE(scheduled, "%7 = device_load", "fmul");
+}
+
+TEST_F(Schedule, InterleavesIndependentChains)
+{
+   Listing scheduled =
+      after("schedule",
+            "inputs; %10 = rcp %1;" + for_each(11, 14, "%$ = rcp %$-1;") +
+               "%20 = fmul %2, %2;" + for_each(21, 24, "%$ = fmul %$-1, %2;") +
+               "export %14 half=2; export %24 half=4");
+
+   EXPECT_BEFORE(scheduled, "^%20 = ", "^%14 = ");
+}
+
+/* Up to 104 halves cost no occupancy. */
+TEST_F(Schedule, SpendsOnlyFreeRegistersOnLatency)
+{
+   after("legalize", "emit",
+         "inputs; %299 = mov %1;" +
+            for_each(100, 139,
+                     "[%1$ %2$ %3$ %4$]32 = device_load [u0 u1]64, $ "
+                     "format=i32 mask=xyzw; %5$ = imad %1$, %2$, %$+199;"
+                     "%$+200 = imad %3$, %4$, %5$;") +
+            "export %339 half=2");
+
+   EXPECT_GT(program().between("^entry:", "imad").count("device_load"), 4u);
+   EXPECT_LE(info().registers, 104u);
+}
+
+TEST_F(Schedule, LowersPressureThatWouldCostOccupancy)
+{
+   const std::string text =
+      "inputs; %299 = mov %1;" + for_each(100, 199, "%$ = imad %2, $, %3;") +
+      for_each(100, 199, "%$+200 = imad %$+199, %$, 1;") +
+      "export %399 half=2; export %2 half=4; export %3 half=6";
+
+   parse(text);
+   EXPECT_GT(shim_pressure(shim.get()), 200u);
+
+   after("schedule", text);
+   EXPECT_LE(shim_pressure(shim.get()), 104u);
+   expect_same_outcome(text);
+}
+
+class Ordering : public Pass {
+ protected:
+   /* Whether `second` passes `first`, which has a long wait for %4. */
+   bool passes(const std::string &first, const std::string &second)
+   {
+      Listing scheduled =
+         after("schedule", "inputs; %4 = device_load [u0 u1]64, %1" + word +
+                              " +invariant; %5l = iadd %4l, 1l;" + first + ";" +
+                              second + "; export %1 half=2");
+
+      auto place = [&](const std::string &instr) {
+         return scheduled.place("^" + instr.substr(0, instr.find(' ')) + " ");
+      };
+
+      return place(second) < place(first);
+   }
+
+   const std::string load = "%7 = device_load [u0 u1]64, %2" + word;
+   const std::string store = "device_store %4, [u0 u1]64, %3" + word;
+   const std::string local_load = "%7 = local_load %2l, 0l" + word;
+   const std::string local_store = "local_store %4, %3l, 0l" + word;
+};
+
+TEST_F(Ordering, ALoadStaysAfterAWriteThatItMightSee)
+{
+   EXPECT_FALSE(passes(store, load));
+   EXPECT_FALSE(passes("device_atomic %4, [u0 u1]64, %3 atomic=add", load));
+   EXPECT_FALSE(passes(local_store, local_load));
+   EXPECT_FALSE(
+      passes("stack_store %4, %3" + word, "%7 = stack_load %2" + word));
+}
+
+TEST_F(Ordering, ALoadPassesAWriteThatItCannotSee)
+{
+   EXPECT_TRUE(passes(store, load + " +invariant"));
+   EXPECT_TRUE(passes(local_store, load));
+}
+
+TEST_F(Ordering, AWriteStaysAfterLoadsAndWrites)
+{
+   const std::string ready = "device_store %2, [u0 u1]64, %3" + word;
+
+   EXPECT_FALSE(passes("%6 = device_load [u0 u1]64, %4" + word, ready));
+   EXPECT_FALSE(passes("device_atomic %4, [u0 u1]64, %3 atomic=add", ready));
+}
+
+TEST_F(Ordering, NoAccessCrossesABarrier)
+{
+   EXPECT_FALSE(passes(local_store + "; threadgroup_barrier", load));
+   EXPECT_FALSE(passes(store + "; threadgroup_barrier", local_load));
+}
+
+TEST_F(Ordering, CoherentLoadsKeepTheirOrder)
+{
+   EXPECT_FALSE(passes("%6 = device_load [u0 u1]64, %4" + word + " coherent=1",
+                       load + " coherent=1"));
+}
+
+TEST_F(Ordering, ADiscardKeepsItsPlace)
+{
+   const std::string discard = "sample_mask 255l, %5l";
+
+   settings.stage = AGXC_SIM_FRAGMENT;
+   EXPECT_FALSE(passes(discard, "%7 = dfdx %2"));
+   EXPECT_FALSE(passes(discard, "%7l = get_sr index=coverage +convergent"));
+   EXPECT_FALSE(passes(store, "sample_mask 255l, 0l"));
+}
+
+} // namespace

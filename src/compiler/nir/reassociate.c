@@ -51,10 +51,12 @@ is_sum(nir_op op, bool is_float)
                    : op == nir_op_iadd || op == nir_op_isub;
 }
 
-static bool
-is_negation(nir_op op)
+/* Values have no type, so a float operation may read an integer negation. */
+static nir_op
+negation_for(const nir_alu_instr *alu)
 {
-   return op == nir_op_fneg || op == nir_op_ineg;
+   return nir_op_infos[alu->op].output_type == nir_type_float ? nir_op_fneg
+                                                              : nir_op_ineg;
 }
 
 /* A scalar's instruction, if the expression is all that uses it. */
@@ -77,9 +79,10 @@ source(const nir_alu_instr *alu, unsigned index)
 }
 
 static nir_scalar
-strip_negations(nir_scalar scalar, bool *negated, bool *shared)
+strip_negations(const nir_alu_instr *user, nir_scalar scalar, bool *negated,
+                bool *shared)
 {
-   while (is_negation(agxc_op_of(scalar))) {
+   while (agxc_op_of(scalar) == negation_for(user)) {
       *negated = !*negated;
       *shared |= !list_is_singular(&scalar.def->uses);
       scalar = nir_scalar_chase_alu_src(scalar, 0);
@@ -113,7 +116,7 @@ add_factor(struct expression *e, struct term *term, nir_scalar scalar,
            unsigned room)
 {
    bool negated = false, shared = false;
-   nir_scalar inner = strip_negations(scalar, &negated, &shared);
+   nir_scalar inner = strip_negations(e->root, scalar, &negated, &shared);
    const nir_alu_instr *alu = shared ? NULL : interior(e, inner);
 
    term->negated ^= negated;
@@ -170,7 +173,7 @@ count_terms(const struct reassociator *r, const nir_alu_instr *sum)
    for (unsigned i = 0; i < 2; i++) {
       bool negated = false, shared = false;
       unsigned inner =
-         open_terms(r, strip_negations(source(sum, i), &negated, &shared));
+         open_terms(r, strip_negations(sum, source(sum, i), &negated, &shared));
 
       count += MAX2(inner, 1);
    }
@@ -185,7 +188,8 @@ add_terms(struct expression *e, nir_alu_instr *sum, bool negate)
       bool negated =
          negate != (i && (sum->op == nir_op_fsub || sum->op == nir_op_isub));
       bool shared = false;
-      nir_scalar scalar = strip_negations(source(sum, i), &negated, &shared);
+      nir_scalar scalar =
+         strip_negations(sum, source(sum, i), &negated, &shared);
 
       if (open_terms(e->r, scalar)) {
          add_terms(e, nir_def_as_alu(scalar.def), negated);
@@ -530,7 +534,7 @@ belongs_to_user(const nir_alu_instr *alu)
 
       const nir_alu_instr *user = nir_instr_as_alu(nir_src_parent_instr(use));
 
-      if (!is_negation(user->op)) {
+      if (user->op != negation_for(alu)) {
          return user->instr.block == alu->instr.block &&
                 agxc_can_reorder(alu) && agxc_can_reorder(user) &&
                 (alu->op == nir_op_fmul

@@ -18,8 +18,6 @@ survey_opcode(const nir_alu_instr *alu)
    case nir_op_fsin:
    case nir_op_fcos:
       return AGXC_HOLDS_SINCOS;
-   case nir_op_fmin:
-   case nir_op_fmax:
    case nir_op_fsign:
       return nir_alu_instr_is_signed_zero_preserve(alu)
                 ? AGXC_HOLDS_SIGNED_ZEROES

@@ -124,11 +124,46 @@ float_extremum(const struct lane *l)
    return fcmpsel(l->b, l->rule->what, x, y, x, y);
 }
 
+/* Whether a constant may win every tie: it is no zero, or the right one. */
+static bool
+wins_ties(struct agxc_ref x, unsigned size, bool is_minimum)
+{
+   uint32_t unflushed = size == 2 ? 0x7f800000 : 0x7fff;
+   bool is_negative = x.value & BITFIELD_BIT(16 * size - 1);
+
+   return x.kind == AGXC_REF_IMM &&
+          ((x.value & unflushed) || is_negative == is_minimum);
+}
+
+/* The select gives its second source for a tie, and -0 ties with +0. NIR's own
+ * lowering will not do: it lets later passes turn fmax(x, -0) into fmax(x, +0).
+ */
+static struct agxc_ref
+ordered_extremum(const struct lane *l)
+{
+   bool is_minimum = l->alu->op == nir_op_fmin;
+   bool swap = l->src[0].kind == AGXC_REF_IMM;
+   struct agxc_ref x = l->src[swap], y = l->src[!swap];
+   struct agxc_ref result = fcmpsel(l->b, l->rule->what, x, y, x, y);
+
+   if (wins_ties(y, l->size, is_minimum))
+      return result;
+
+   unsigned table =
+      is_minimum ? AGXC_TABLE_A | AGXC_TABLE_B : AGXC_TABLE_A & AGXC_TABLE_B;
+
+   return fcmpsel(l->b, AGXC_FCOND_EQ, x, y, agxc_bitop(l->b, table, x, y),
+                  result);
+}
+
 /* A select passes a 32-bit denormal through, where arithmetic flushes it. */
 static struct agxc_ref
 flushed_extremum(const struct lane *l)
 {
-   struct agxc_ref result = float_extremum(l);
+   struct agxc_ref result = l->alu->fp_math_ctrl & nir_fp_preserve_signed_zero
+                               ? ordered_extremum(l)
+                               : float_extremum(l);
+
    return l->size == 2 ? move_float(l->b, result, 2, false) : result;
 }
 

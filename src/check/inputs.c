@@ -82,7 +82,9 @@ make_count(const struct agxc_style *style, struct dice *dice, unsigned roles)
    if (roles & AGXC_ROLE_SHIFT)
       return roll(dice, 4);
 
-   if (roles & AGXC_ROLE_LIMIT) {
+   if ((roles & AGXC_ROLE_LIMIT) &&
+       (!(roles & AGXC_ROLE_DIVISOR) || (roles & AGXC_ROLE_LOOP) ||
+        style->seed % 2)) {
       unsigned half = style->scale / 2;
       if (style->uneven)
          half >>= roll(dice, 2) * roll(dice, util_logbase2(style->scale) + 1);
@@ -91,8 +93,11 @@ make_count(const struct agxc_style *style, struct dice *dice, unsigned roles)
       return align(count, style->granule);
    }
 
+   /* A quotient may be a divisor in turn, so most divisors are the same. */
    if (roles & AGXC_ROLE_DIVISOR)
-      return (1 + roll(dice, 4)) * style->granule;
+      return (roll(dice, style->uneven ? 2 : 8) ? 1 + style->seed % 3
+                                                : 1 + roll(dice, 7)) *
+             style->granule;
 
    return roll(dice, MIN2(style->scale, 6) + 1) * style->granule;
 }

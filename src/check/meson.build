@@ -14,7 +14,7 @@ idep_agxc_check = declare_dependency(
     ),
     # Tests spend their time here, in every profile. Texels must come out the
     # same wherever their code is inlined.
-    override_options : ['optimization=2'],
+    override_options : ['optimization=3'],
     c_args : ['-ffp-contract=off', '-fno-math-errno'],
     dependencies : [idep_agxc_sim, idep_agxc_support, idep_nir],
     gnu_symbol_visibility : 'hidden',

@@ -90,6 +90,11 @@ integer_source_roles(const nir_alu_instr *alu, unsigned i, unsigned result)
    unsigned magnitude = result & MAGNITUDE_ROLES;
    unsigned inherited = magnitude | (result & AGXC_ROLE_DIVISOR);
 
+   /* The high half of a float is a bfloat16, as which a modest half will do. */
+   if ((result & AGXC_ROLE_SINGLE) && i == 0 &&
+       (alu->op == nir_op_ishl || alu->op == nir_op_iand))
+      return AGXC_ROLE_HALF;
+
    switch (alu->op) {
    case nir_op_iadd:
       if (!(result & POINTER_ROLES))

@@ -6,8 +6,6 @@
 #include <math.h>
 
 #include "compiler/nir/nir.h"
-#include "util/half_float.h"
-#include "util/u_math.h"
 
 uint64_t
 agxc_doubtful_bits(const struct agxc_slack *slack)
@@ -36,15 +34,6 @@ agxc_is_any_nan(const struct agxc_value *value, unsigned bit_size)
 {
    struct agxc_value nan = agxc_any_nan(bit_size);
    return value->bits == nan.bits && value->slack.unknown == nan.slack.unknown;
-}
-
-double
-agxc_float_from_bits(uint64_t bits, unsigned bit_size)
-{
-   if (bit_size == 32)
-      return uif(bits);
-
-   return bit_size == 16 ? _mesa_half_to_float(bits) : uid(bits);
 }
 
 uint64_t
@@ -133,6 +122,11 @@ split_bounds(struct agxc_slack *slack, unsigned offset, unsigned size)
 struct agxc_value
 agxc_value_piece(const struct agxc_value *value, unsigned offset, unsigned size)
 {
+   /* Most pieces are all of a word. */
+   if (offset == 0 && size == 4 &&
+       !((value->bits | value->slack.unknown) >> 32))
+      return *value;
+
    uint64_t mask = BITFIELD64_MASK(size * 8);
    struct agxc_value piece = {(value->bits >> (offset * 8)) & mask};
    struct agxc_slack whole = value->slack;
@@ -159,6 +153,12 @@ agxc_value_insert(struct agxc_value *value, unsigned offset, unsigned size,
    struct agxc_slack *slack = &value->slack;
    uint64_t mask = BITFIELD64_RANGE(offset * 8, size * 8);
    uint64_t unknown = piece->slack.unknown;
+
+   if (mask == UINT32_MAX &&
+       !((value->bits | slack->unknown | piece->bits | unknown) >> 32)) {
+      *value = *piece;
+      return;
+   }
 
    if (agxc_has_bound(slack))
       split_bounds(slack, offset, size);
@@ -196,6 +196,9 @@ float_allows(const struct agxc_value *expected, uint32_t actual,
 bool
 agxc_value_allows(const struct agxc_value *expected, uint32_t actual)
 {
+   if (expected->bits == actual)
+      return true;
+
    if (expected->slack.single != 0 || agxc_is_any_nan(expected, 32))
       return float_allows(expected, actual, 32, expected->slack.single);
 

@@ -10,7 +10,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "util/half_float.h"
 #include "util/macros.h"
+#include "util/u_math.h"
 
 struct agxc_slack {
    /* Bits that may be anything */
@@ -58,7 +60,15 @@ uint64_t agxc_doubtful_bits(const struct agxc_slack *slack);
 struct agxc_value agxc_any_nan(unsigned bit_size);
 bool agxc_is_any_nan(const struct agxc_value *value, unsigned bit_size);
 
-double agxc_float_from_bits(uint64_t bits, unsigned bit_size);
+static inline double
+agxc_float_from_bits(uint64_t bits, unsigned bit_size)
+{
+   if (bit_size == 32)
+      return uif(bits);
+
+   return bit_size == 16 ? _mesa_half_to_float(bits) : uid(bits);
+}
+
 uint64_t agxc_float_to_bits(double x, unsigned bit_size);
 
 /* A float with an error bound. */

@@ -19,6 +19,13 @@ is_float(nir_alu_type type)
    return nir_alu_type_get_base_type(type) == nir_type_float;
 }
 
+static bool
+is_rounding(nir_op op)
+{
+   return op == nir_op_ffloor || op == nir_op_fceil || op == nir_op_ftrunc ||
+          op == nir_op_fround_even;
+}
+
 /* Fills in what follows from the opcode, the sizes and the flags. */
 static void
 describe(struct agxc_operation *operation, unsigned fp_math_ctrl,
@@ -54,7 +61,18 @@ describe(struct agxc_operation *operation, unsigned fp_math_ctrl,
    else if (is_extremum)
       operation->freedoms = free & nir_fp_preserve_signed_zero;
 
+   /* SPIR-V lets the sign of -0 be either zero. Mesa's nir_opt_algebraic drops
+    * the abs of what is not negative, and to it -0 is not.
+    */
+   if (operation->op == nir_op_fsign ||
+       (operation->op == nir_op_fabs && rules.may_rewrite &&
+        operation->has_computed_source))
+      operation->freedoms |= nir_fp_preserve_signed_zero;
+
    operation->may_keep_denormals = rules.may_keep_denormals;
+   operation->may_become_move =
+      rules.may_rewrite && (is_extremum || (is_rounding(operation->op) &&
+                                            operation->has_computed_source));
 }
 
 static bool
@@ -81,7 +99,10 @@ agxc_describe_alu(struct agxc_operation *operation, const nir_alu_instr *alu,
       .result_bits = alu->def.bit_size,
       .no_signed_wrap = alu->no_signed_wrap,
       .no_unsigned_wrap = alu->no_unsigned_wrap,
-      .same_sources = count == 2 && nir_alu_srcs_equal(alu, alu, 0, 1),
+      .same_sources = count == 2 &&
+                      alu->src[0].src.ssa == alu->src[1].src.ssa &&
+                      nir_alu_srcs_equal(alu, alu, 0, 1),
+      .has_computed_source = nir_src_as_alu(alu->src[0].src) != NULL,
    };
 
    for (unsigned i = 0; i < count; ++i)
@@ -132,6 +153,22 @@ evaluate_half_fma(nir_const_value *result, nir_const_value **sources,
                          &operands[3], 0);
 }
 
+/* NIR compares as signed here. Honeykrisp and both back ends take an offset of
+ * 2 GiB or more as out of bounds.
+ */
+static void
+evaluate_bounds_check(nir_const_value *result, nir_const_value **sources,
+                      unsigned lanes, unsigned bit_size)
+{
+   nir_const_value fits[NIR_MAX_VEC_COMPONENTS];
+   nir_const_value zero[NIR_MAX_VEC_COMPONENTS] = {{0}};
+
+   nir_eval_const_opcode(nir_op_uge, fits, NULL, lanes, bit_size,
+                         (nir_const_value *[]){sources[2], sources[1]}, 0);
+   nir_eval_const_opcode(nir_op_bcsel, result, NULL, lanes, bit_size,
+                         (nir_const_value *[]){fits, sources[0], zero}, 0);
+}
+
 unsigned
 agxc_evaluate(const struct agxc_operation *operation, nir_const_value *result,
               nir_const_value **sources, unsigned lanes, unsigned float_mode)
@@ -140,6 +177,8 @@ agxc_evaluate(const struct agxc_operation *operation, nir_const_value *result,
 
    if (operation->op == nir_op_ffma && operation->bit_size == 16) {
       evaluate_half_fma(result, sources, lanes);
+   } else if (operation->op == nir_op_bounds_agx) {
+      evaluate_bounds_check(result, sources, lanes, operation->bit_size);
    } else {
       nir_eval_const_opcode(operation->op, result, &undefined, lanes,
                             operation->bit_size, sources, float_mode);

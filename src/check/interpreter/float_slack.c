@@ -93,17 +93,22 @@ own_error(const struct agxc_operation *operation, const struct operands *in,
    case nir_op_flog2:
       return is_exact ? 0 : 2 * (1 + fabs(result));
    case nir_op_fmul:
+      return is_exact ? 0 : 2 * fabs(x[0] * x[1]);
+   case nir_op_f2f16:
+   case nir_op_f2fmp:
+      return is_exact ? 0 : 2 * fabs(x[0]);
    case nir_op_frcp:
    case nir_op_frsq:
    case nir_op_fexp2:
-   case nir_op_f2f16:
-   case nir_op_f2fmp:
       return is_exact ? 0 : 2 * fabs(result);
 
    /* A conversion that rounds may be merged with the next. */
    case nir_op_u2f16:
    case nir_op_i2f16:
-      return is_exact || fabs(result) < 2048 ? 0 : fabs(result);
+      return is_exact || fabs(result) < 0x1p11 ? 0 : fabs(result);
+   case nir_op_u2f32:
+   case nir_op_i2f32:
+      return is_exact || fabs(result) < 0x1p24 ? 0 : fabs(result);
 
    default:
       return 0;
@@ -272,6 +277,45 @@ may_leave_range(const struct agxc_operation *operation,
    return false;
 }
 
+/* No API defines a quotient whose divisor has no normal reciprocal. NIR's
+ * evaluation takes a denormal half for a normal float.
+ */
+static bool
+is_outside_domain(const struct agxc_operation *operation,
+                  const struct operands *in)
+{
+   double smallest = operation->bit_size == 16 ? 0x1p-14 : 0x1p-126;
+
+   if (operation->op == nir_op_fdiv)
+      return fabs(in->x[1]) < smallest || fabs(in->x[1]) > 1 / smallest;
+
+   return operation->op == nir_op_fisnormal && operation->bit_size == 16 &&
+          in->x[0] != 0 && fabs(in->x[0]) < smallest;
+}
+
+/* Mesa's nir_opt_algebraic makes a move of a minimum or maximum with NaN, and
+ * of the rounding of what it takes for whole. A move does not flush.
+ */
+static bool
+may_pass_denormal(const struct agxc_operation *operation,
+                  const struct operands *in)
+{
+   return operation->may_become_move && in->has_denormal &&
+          (operation->source_count == 1 || in->has_nan);
+}
+
+/* In another order, a product may underflow on the way. */
+static double
+underflow_error(const struct operands *in, unsigned size)
+{
+   double x = fabs(in->x[0]), y = fabs(in->x[1]);
+
+   if (size == 16)
+      return MIN2(x, y) < 0x1p-12 ? x * y : MIN2(x * y, 0x1p-16);
+
+   return MIN2(x * y, 0x1p-64);
+}
+
 static bool
 is_undefined(const struct agxc_operation *operation, const struct operands *in,
              double result)
@@ -283,6 +327,7 @@ is_undefined(const struct agxc_operation *operation, const struct operands *in,
           ((freedoms & nir_fp_preserve_inf) &&
            (in->has_infinity || isinf(result))) ||
           ((freedoms & nir_fp_no_reassoc) && may_leave_range(operation, in)) ||
+          is_outside_domain(operation, in) ||
           turns_within_bounds(operation, in);
 }
 
@@ -321,9 +366,12 @@ agxc_float_result(const struct agxc_operation *operation,
    if (size == 16 && bound > 0)
       bound += 0x1p-24;
 
-   /* In another order, a product this small may underflow on the way. */
-   if (size == 32 && own > 0 && fabs(result) < 0x1p-100)
-      bound += fabs(result);
+   if (own > 0 &&
+       (operation->op == nir_op_fmul || operation->op == nir_op_ffma))
+      bound += underflow_error(&in, size);
+
+   if (may_pass_denormal(operation, &in))
+      bound += FLT_MIN;
 
    if (bound != 0) {
       return agxc_within(bits, size,

@@ -19,10 +19,22 @@ agxc_makes_slack(const struct agxc_operation *operation)
    switch (operation->op) {
    case nir_op_fsqrt:
    case nir_op_fsin_agx:
+   case nir_op_fsin:
+   case nir_op_fcos:
+   case nir_op_fdiv:
+   case nir_op_fpow:
+   case nir_op_flrp:
+   case nir_op_fmod:
+   case nir_op_frem:
+   case nir_op_fisnormal:
+   case nir_op_bitfield_insert:
+   case nir_op_ibitfield_extract:
+   case nir_op_ubitfield_extract:
       return true;
    default:
-      return operation->freedoms || operation->no_signed_wrap ||
-             operation->no_unsigned_wrap || is_division(operation->op) ||
+      return operation->freedoms || operation->may_become_move ||
+             operation->no_signed_wrap || operation->no_unsigned_wrap ||
+             is_division(operation->op) ||
              (operation->uses_floats && operation->may_keep_denormals);
    }
 }
@@ -66,6 +78,13 @@ is_undefined(const struct agxc_operation *operation,
       bool is_signed = op != nir_op_udiv && op != nir_op_umod;
       return y == 0 ||
              (is_signed && signed_y == -1 && signed_x == u_intN_min(size));
+   }
+
+   /* Its own test of a field's end can overflow. */
+   if (op == nir_op_bitfield_insert || op == nir_op_ibitfield_extract ||
+       op == nir_op_ubitfield_extract) {
+      const struct agxc_value *field = &sources[operation->source_count - 2];
+      return field[0].bits + field[1].bits > size;
    }
 
    if (op == nir_op_ishl)

@@ -66,10 +66,12 @@ conflicts(const struct agxc_group *g, struct agxc_touch earlier,
 }
 
 static struct agxc_touch
-join(const struct agxc_group *g, struct agxc_touch earlier, struct agxc_touch now)
+join(const struct agxc_group *g, struct agxc_touch earlier,
+     struct agxc_touch now)
 {
    if (is_unordered(g, earlier, now)) {
-      bool is_one_group = is_in_group(g, earlier.who) && is_in_group(g, now.who);
+      bool is_one_group =
+         is_in_group(g, earlier.who) && is_in_group(g, now.who);
 
       now.who = is_one_group ? now.who | SEVERAL_OF_GROUP : SEVERAL_GROUPS;
       now.coherent &= earlier.coherent;
@@ -84,7 +86,9 @@ touch(struct agxc_group *g, struct agxc_memory_word *word,
 {
    /* A load that may be reordered races even with its own thread's stores. */
    struct agxc_touch now = {
-      .who = access->qualifiers & ACCESS_CAN_REORDER ? SEVERAL_GROUPS : g->first_thread + access->lane + 1,
+      .who = access->qualifiers & ACCESS_CAN_REORDER
+                ? SEVERAL_GROUPS
+                : g->first_thread + access->lane + 1,
       .when = g->workgroup->clock,
       .coherent = is_coherent(access->qualifiers),
    };

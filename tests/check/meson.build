@@ -1,1 +1,77 @@
 # SPDX-License-Identifier: MIT
+
+# Both back ends, and the checker
+dep_check_subject = declare_dependency(
+  link_with : static_library(
+    'check_subject',
+    files('subject.c'),
+    dependencies : [idep_agxc_check, idep_agxc_compiler, idep_upstream],
+    build_by_default : false,
+  ),
+  dependencies : [
+    idep_agxc_check, idep_agxc_compiler, idep_agxc_readers, idep_upstream,
+  ],
+)
+
+check_test = executable(
+  'check_test',
+  files(
+    'edge_values.c', 'expression.c', 'main.cpp', 'miscompiles.c', 'program.c',
+    'rules.c', 'verdicts.c',
+  ),
+  dependencies : [dep_gtest, dep_check_subject],
+  build_by_default : false,
+)
+
+# The tests validate what they build. After every pass, it would be most of
+# their time.
+foreach name, filter : {
+  'check': 'Verdicts.*',
+  'miscompiles': 'Miscompiles.*',
+  'algebraic_rules': 'Rules.*',
+}
+  test(
+    name,
+    check_test,
+    args : '--gtest_filter=' + filter,
+    env : {'NIR_DEBUG': 'novalidate'},
+    protocol : 'gtest',
+  )
+endforeach
+
+# .ci/checks/corpus-check runs these two, in a release build.
+foreach name : ['check_corpus', 'mutate']
+  executable(
+    name,
+    name + '.c',
+    dependencies : dep_check_subject,
+    build_by_default : false,
+  )
+endforeach
+
+# For .ci/checks/rules: the same tests, with counters in the files that hold
+# algebraic rules. These objects take the place of the library's.
+rule_files = []
+foreach name : [
+  'nir/addresses.c', 'nir/lower_division.c',
+  'nir/lower_sincos.c', 'nir/reassociate.c', 'passes/evaluate.c',
+  'passes/fold_arithmetic.c', 'passes/fold_bits.c', 'passes/fold_float.c',
+  'passes/fold_select.c', 'passes/fold_wide.c', 'passes/narrow.c',
+  'passes/optimize.c', 'select/alu.c', 'select/wide_alu.c',
+]
+  rule_files += files('../../src/compiler' / name)
+endforeach
+
+if dep_gtest.found()
+  executable(
+    'counted_check_test',
+    rule_files,
+    objects : check_test.extract_all_objects(recursive : false),
+    c_args : '--coverage',
+    link_args : '--coverage',
+    link_language : 'cpp',
+    override_options : ['optimization=0'],
+    dependencies : [dep_gtest, dep_check_subject],
+    build_by_default : false,
+  )
+endif

@@ -1,0 +1,560 @@
+/* SPDX-License-Identifier: MIT */
+
+/* The check itself. Each test has a shader and a twin that differs from it in
+ * one way, and checks the twin's binary against the shader. Upstream compiles
+ * them, so that these tests do not depend on our back end.
+ */
+
+#include "compiler/nir/nir_builtin_builder.h"
+#include "isa/instr.h"
+#include "program.h"
+
+typedef struct program (*build_fn)(bool twin);
+
+static void
+expect_result(enum agxc_verdict verdict, const struct agxc_check_result *result,
+              enum agxc_verdict expected, const char *text)
+{
+   if (verdict != expected || !strstr(result->message, text)) {
+      failf("expected %s with \"%s\", got %s: %s", agxc_verdict_name(expected),
+            text, agxc_verdict_name(verdict), result->message);
+   }
+}
+
+static struct subject *
+compile(const struct program *p)
+{
+   return compile_subject(p->b.shader, p->b.shader, &p->key, UPSTREAM, NULL,
+                          NULL);
+}
+
+/* The shader's own binary must pass, so that the twin is what is caught. */
+static void
+expect_twin(build_fn build, enum agxc_verdict expected, const char *text)
+{
+   struct program original = build(false), twin = build(true);
+   struct agxc_checker *checker = checker_for(&original);
+   struct agxc_check_result result;
+
+   expect_result(check_subject(checker, compile(&original), &result), &result,
+                 AGXC_VERDICT_PASS, "");
+   expect_result(check_subject(checker, compile(&twin), &result), &result,
+                 expected, text);
+
+   agxc_checker_destroy(checker);
+   ralloc_free(original.b.shader);
+   ralloc_free(twin.b.shader);
+}
+
+#define TWIN_TEST(name, expected, text)                                        \
+   static struct program build_##name(bool twin);                              \
+   static void name(void)                                                      \
+   {                                                                           \
+      expect_twin(build_##name, AGXC_VERDICT_##expected, text);                \
+   }                                                                           \
+   static struct program build_##name(bool twin)
+
+TWIN_TEST(one_wrong_thread_is_named, DIFFERS,
+          "seed 0: against the NIR as it came in, thread 37, store to "
+          "0x30000004a0: NIR has 0x00000025, the binary 0x00000007")
+{
+   struct program p = begin_compute(64);
+   nir_def *i = thread_index(&p);
+   nir_def *is_odd_one = nir_ieq_imm(&p.b, i, twin ? 37 : 99);
+
+   output(&p, nir_bcsel(&p.b, is_odd_one, nir_imm_int(&p.b, 7), i));
+   return p;
+}
+
+TWIN_TEST(a_missing_store_differs, DIFFERS, "the binary none")
+{
+   struct program p = begin_compute(32);
+   for (unsigned i = twin; i < 2; ++i)
+      output(&p, thread_index(&p));
+
+   return p;
+}
+
+TWIN_TEST(an_extra_store_differs, DIFFERS, "NIR has none")
+{
+   struct program p = begin_compute(32);
+   for (unsigned i = !twin; i < 2; ++i)
+      output(&p, thread_index(&p));
+
+   return p;
+}
+
+static struct program
+sum_of_three(bool reassociate, unsigned fp_math_ctrl, double scale)
+{
+   struct program p = begin_compute(32);
+   nir_builder *b = &p.b;
+   nir_def *v = seeded_input(&p, 3, 32);
+   nir_def *x = nir_channel(b, v, reassociate ? 2 : 0);
+   nir_def *z = nir_channel(b, v, reassociate ? 0 : 2);
+
+   b->fp_math_ctrl = fp_math_ctrl;
+   nir_def *sum = nir_fadd(b, nir_fadd(b, x, nir_channel(b, v, 1)), z);
+   output(&p, nir_fmul_imm(b, sum, scale));
+   return p;
+}
+
+TWIN_TEST(an_exact_sum_keeps_its_order, DIFFERS, "as it came in")
+{
+   return sum_of_three(twin, nir_fp_no_fast_math, 3);
+}
+
+TWIN_TEST(an_inexact_sum_may_be_reassociated, PASS, "")
+{
+   return sum_of_three(twin, twin ? nir_fp_no_fast_math : 0, 3);
+}
+
+TWIN_TEST(an_inexact_sum_is_still_bounded, DIFFERS, "within")
+{
+   return sum_of_three(false, 0, twin ? 3.00003 : 3);
+}
+
+TWIN_TEST(the_undefined_half_of_a_word_is_free, PASS, "")
+{
+   struct program p = begin_compute(32);
+   nir_def *high = twin ? nir_imm_intN_t(&p.b, 9, 16) : nir_undef(&p.b, 1, 16);
+
+   output(&p, nir_pack_32_2x16_split(&p.b, seeded_input(&p, 1, 16), high));
+   return p;
+}
+
+TWIN_TEST(the_defined_half_of_a_word_is_not, DIFFERS, "NIR has 0x????")
+{
+   struct program p = begin_compute(32);
+   nir_def *low = nir_iadd_imm(&p.b, seeded_input(&p, 1, 16), twin);
+
+   output(&p, nir_pack_32_2x16_split(&p.b, low, nir_undef(&p.b, 1, 16)));
+   return p;
+}
+
+static struct program
+replace_nan(bool replace, uint32_t bits)
+{
+   struct program p = begin_compute(32);
+   nir_builder *b = &p.b;
+   nir_def *x = nir_fmul_imm(b, edge_input(&p, nir_type_float32), 3);
+
+   output(&p, replace ? nir_bcsel(b, nir_fisnan(b, x), nir_imm_int(b, bits), x)
+                      : x);
+   return p;
+}
+
+TWIN_TEST(a_nan_may_have_any_payload, PASS, "")
+{
+   return replace_nan(twin, 0xff812345);
+}
+
+TWIN_TEST(a_nan_is_not_an_infinity, DIFFERS, "the binary 0x7f800000")
+{
+   return replace_nan(twin, 0x7f800000);
+}
+
+static struct program
+minimum(bool as_select, unsigned fp_math_ctrl, bool flush)
+{
+   struct program p = begin_compute(1024);
+   nir_builder *b = &p.b;
+   nir_def *x = edge_input(&p, nir_type_float32);
+   nir_def *y = edge_input(&p, nir_type_float32);
+   p.seeds = 1;
+
+   if (as_select) {
+      nir_def *first = nir_ior(b, nir_flt(b, x, y), nir_fisnan(b, y));
+      nir_def *least = nir_bcsel(b, first, x, y);
+      output(&p, flush ? nir_fcanonicalize(b, least) : least);
+   } else {
+      b->fp_math_ctrl = fp_math_ctrl;
+      output(&p, nir_fmin(b, x, y));
+   }
+
+   return p;
+}
+
+#define ANY_ZERO (nir_fp_no_fast_math & ~nir_fp_preserve_signed_zero)
+
+TWIN_TEST(a_minimum_may_take_either_zero, PASS, "")
+{
+   return minimum(twin, ANY_ZERO, true);
+}
+
+TWIN_TEST(a_minimum_that_orders_zeros_may_not, DIFFERS, "NIR has 0x80000000")
+{
+   return minimum(twin, nir_fp_no_fast_math, true);
+}
+
+TWIN_TEST(a_minimum_must_flush_denormals, DIFFERS, "the binary 0x00000001")
+{
+   return minimum(twin, ANY_ZERO, false);
+}
+
+TWIN_TEST(an_index_that_wraps_is_tried, DIFFERS, "store to")
+{
+   struct program p = begin_compute(32);
+   nir_builder *b = &p.b;
+   nir_def *i = edge_input(&p, nir_type_uint32);
+   nir_def *offset = twin ? nir_ishl_imm(b, nir_u2u64(b, i), 2)
+                          : nir_u2u64(b, nir_ishl_imm(b, i, 2));
+   nir_def *base = nir_load_preamble(b, 1, 64, .base = 4);
+
+   output(&p, nir_load_global(b, 1, 32, nir_iadd(b, base, offset)));
+   return p;
+}
+
+TWIN_TEST(inputs_get_past_a_bounds_check_and_into_a_loop, DIFFERS, "store to")
+{
+   struct program p = begin_compute(32);
+   nir_builder *b = &p.b;
+   nir_def *size = nir_load_preamble(b, 1, 32, .base = 4);
+   nir_def *mode = nir_load_preamble(b, 1, 32, .base = 6);
+
+   output(&p, size);
+   nir_push_if(b, nir_ult(b, thread_index(&p), size));
+   nir_push_if(b, nir_ieq_imm(b, mode, 0x51c0ffee));
+   nir_def *i = begin_loop(&p, nir_load_preamble(b, 1, 32, .base = 8));
+   output(&p, twin ? nir_umin_imm(b, i, 2) : i);
+   return p;
+}
+
+TWIN_TEST(a_load_may_not_leave_its_guard, HAZARD, "may fault")
+{
+   struct program p = begin_compute(32);
+   nir_builder *b = &p.b;
+   nir_def *guard = nir_ult_imm(b, thread_index(&p), 8);
+   nir_def *early = twin ? seeded_input(&p, 1, 32) : NULL;
+
+   nir_variable *result = variable(&p, nir_imm_int(b, 0));
+   nir_push_if(b, guard);
+   nir_store_var(b, result, early ?: seeded_input(&p, 1, 32), 1);
+   nir_pop_if(b, NULL);
+   output(&p, nir_load_var(b, result));
+   return p;
+}
+
+static struct program
+exchange(bool has_barrier, unsigned distance)
+{
+   struct program p = begin_compute(64);
+   nir_builder *b = &p.b;
+   nir_def *i = thread_index(&p);
+   nir_def *other = nir_ixor(b, i, nir_imm_int(b, distance));
+
+   b->shader->info.shared_size = 256;
+   nir_store_shared(b, nir_imm_int(b, 0), nir_ishl_imm(b, i, 2));
+   nir_barrier(b, SCOPE_WORKGROUP, SCOPE_WORKGROUP, NIR_MEMORY_ACQ_REL,
+               nir_var_mem_shared);
+   nir_store_shared(b, seeded_input(&p, 1, 32), nir_ishl_imm(b, i, 2));
+
+   if (has_barrier) {
+      nir_barrier(b, SCOPE_WORKGROUP, SCOPE_WORKGROUP, NIR_MEMORY_ACQ_REL,
+                  nir_var_mem_shared);
+   }
+
+   output(&p, i);
+   output(&p, nir_load_shared(b, 1, 32, nir_ishl_imm(b, other, 2)));
+   return p;
+}
+
+TWIN_TEST(a_missing_barrier_differs, DIFFERS, "store to")
+{
+   return exchange(!twin, 32);
+}
+
+TWIN_TEST(a_race_may_go_either_way, PASS, "")
+{
+   return exchange(twin, 32);
+}
+
+TWIN_TEST(a_wrong_interpolation_differs, DIFFERS, "tile store 0, component 0")
+{
+   struct program p = begin_graphics(MESA_SHADER_FRAGMENT);
+   store_tile(
+      &p, 0,
+      interpolate(&p, VARYING_SLOT_VAR0, 4,
+                  twin ? INTERP_MODE_NOPERSPECTIVE : INTERP_MODE_SMOOTH));
+   return p;
+}
+
+static struct program
+textured(unsigned texture, double level, double shift)
+{
+   struct program p = begin_graphics(MESA_SHADER_FRAGMENT);
+   nir_builder *b = &p.b;
+   nir_def *uv = interpolate(&p, VARYING_SLOT_VAR0, 2, INTERP_MODE_SMOOTH);
+
+   b->fp_math_ctrl = 0;
+   nir_def *u = nir_fadd_imm(b, nir_channel(b, uv, 0), shift);
+   store_tile(&p, 0,
+              sample_texture(&p, texture, nir_vec2(b, u, nir_channel(b, uv, 1)),
+                             nir_imm_float16(b, level)));
+   return p;
+}
+
+TWIN_TEST(a_wrong_texture_differs, DIFFERS, "tile store")
+{
+   return textured(twin ? 3 : 2, 1, 0.5);
+}
+
+TWIN_TEST(a_wrong_level_differs, DIFFERS, "tile store")
+{
+   return textured(2, twin ? 1.5 : 1, 0.5);
+}
+
+TWIN_TEST(an_inexact_coordinate_bounds_its_texel, DIFFERS, "within")
+{
+   return textured(2, 1, twin ? 0.5001 : 0.5);
+}
+
+TWIN_TEST(a_store_may_not_pass_a_discard, DIFFERS, "the binary none")
+{
+   struct program p = begin_graphics(MESA_SHADER_FRAGMENT);
+   nir_builder *b = &p.b;
+   nir_def *live = nir_imul_imm(b, nir_iand_imm(b, thread_index(&p), 1), 0xff);
+
+   if (!twin)
+      output(&p, live);
+
+   nir_sample_mask_agx(b, nir_imm_intN_t(b, 0xff, 16), nir_u2u16(b, live));
+
+   if (twin)
+      output(&p, live);
+
+   return p;
+}
+
+TWIN_TEST(a_wrong_export_differs, DIFFERS, "export in r9")
+{
+   struct program p = begin_graphics(MESA_SHADER_VERTEX);
+   nir_def *id = nir_load_vertex_id(&p.b);
+
+   p.key.no_stop = p.key.secondary = true;
+   nir_export_agx(&p.b, nir_iadd_imm(&p.b, id, twin), .base = 18);
+   return p;
+}
+
+static struct program
+count_down(unsigned step)
+{
+   struct program p = begin_compute(32);
+   nir_builder *b = &p.b;
+   nir_variable *left = variable(&p, nir_ior_imm(b, thread_index(&p), 1));
+
+   nir_push_loop(b);
+   nir_def *n = nir_load_var(b, left);
+   output(&p, n);
+   nir_break_if(b, nir_ieq_imm(b, n, 0));
+   nir_store_var(b, left, nir_iadd_imm(b, n, -(int64_t)step), 1);
+   return p;
+}
+
+TWIN_TEST(a_binary_that_never_ends_differs, DIFFERS, "the binary does not")
+{
+   return count_down(twin ? 2 : 1);
+}
+
+static void
+expect_alone(struct program p, enum agxc_verdict expected, const char *text)
+{
+   struct agxc_checker *checker = checker_for(&p);
+   struct agxc_check_result result;
+
+   expect_result(check_subject(checker, compile(&p), &result), &result,
+                 expected, text);
+   agxc_checker_destroy(checker);
+   ralloc_free(p.b.shader);
+}
+
+static void
+the_step_limit_is_inconclusive(void)
+{
+   struct program p = count_down(2);
+   p.seeds = 1;
+   expect_alone(p, AGXC_VERDICT_INCONCLUSIVE, "step limit");
+}
+
+static void
+no_effect_is_no_pass(void)
+{
+   expect_alone(begin_compute(32), AGXC_VERDICT_NO_EFFECT, "inconclusive");
+}
+
+static void
+an_undefined_effect_is_inconclusive(void)
+{
+   struct program p = begin_compute(32);
+   nir_def *huge = nir_fadd_imm(&p.b, nir_u2f32(&p.b, thread_index(&p)), 1e20);
+
+   output(&p, nir_f2i32(&p.b, huge));
+   expect_alone(p, AGXC_VERDICT_INCONCLUSIVE, "no effect has a defined value");
+}
+
+static void
+coverage_leaves_out_what_never_runs(void)
+{
+   struct program p = begin_compute(32);
+   nir_def *i = thread_index(&p);
+
+   output(&p, i);
+   nir_push_if(&p.b, nir_ieq_imm(&p.b, nir_imul(&p.b, i, i), 7));
+   for (unsigned n = 0; n < 20; ++n)
+      output(&p, nir_iadd_imm(&p.b, i, n));
+
+   struct agxc_checker *checker = checker_for(&p);
+   struct agxc_check_result result;
+   expect_result(check_subject(checker, compile(&p), &result), &result,
+                 AGXC_VERDICT_PASS, "");
+
+   if (result.instrs_run < 4 || result.instrs - result.instrs_run < 20)
+      failf("%u of %u instructions ran", result.instrs_run, result.instrs);
+
+   agxc_checker_destroy(checker);
+   ralloc_free(p.b.shader);
+}
+
+/* Flips bits of the payload, or else of the immediate, in each instruction with
+ * the opcode.
+ */
+static void
+expect_damage(struct program p, enum agxc_op op, union agxc_payload payload,
+              uint32_t immediate, enum agxc_verdict expected, const char *text)
+{
+   struct agxc_checker *checker = checker_for(&p);
+   struct subject *subject = compile(&p);
+   const struct agx_shader_info *info = &subject->part.info;
+   uint8_t *code = (uint8_t *)subject->part.binary + info->main_offset;
+   struct agxc_check_result result;
+   struct agxc_error error;
+
+   expect_result(check_subject(checker, subject, &result), &result,
+                 AGXC_VERDICT_PASS, "");
+
+   for (unsigned at = 0, length = 1; length && at < info->main_size;
+        at += length) {
+      struct agxc_isa_instr instr;
+      length = agxc_isa_decode(code + at, info->main_size - at, &instr, &error);
+
+      /* Of the immediates, only those that go to r0h */
+      if (length && instr.op == op && (!immediate || instr.dest.value == 1)) {
+         instr.payload.bits ^= payload.bits;
+         instr.src[0].value ^= immediate;
+         agxc_isa_encode(&instr, code + at, &error);
+      }
+   }
+
+   expect_result(check_subject(checker, subject, &result), &result, expected,
+                 text);
+   agxc_checker_destroy(checker);
+   ralloc_free(p.b.shader);
+}
+
+static void
+a_wait_for_the_wrong_slot_is_a_hazard(void)
+{
+   expect_damage(sum_of_three(false, 0, 3), AGXC_OP_WAIT,
+                 (union agxc_payload){.wait.slot = 1}, 0, AGXC_VERDICT_HAZARD,
+                 "wait");
+}
+
+static void
+a_missing_pixel_wait_is_a_hazard(void)
+{
+   expect_damage(textured(2, 1, 0.5), AGXC_OP_WAIT_PIX,
+                 (union agxc_payload){.pix.mask = 12}, 0, AGXC_VERDICT_HAZARD,
+                 "wait_pix");
+}
+
+static void
+a_stale_shuffle_index_differs_from_selection(void)
+{
+   struct program p = begin_compute(32);
+   nir_builder *b = &p.b;
+   nir_def *value = seeded_input(&p, 1, 32);
+   nir_def *lane = nir_iand_imm(b, nir_load_preamble(b, 1, 32, .base = 4), 28);
+
+   nir_push_if(b, nir_inot(b, nir_test_mask(b, thread_index(&p), 1)));
+   output(&p, nir_read_invocation(b, value, lane));
+
+   expect_damage(p, AGXC_OP_MOV_IMM, (union agxc_payload){0}, 2,
+                 AGXC_VERDICT_DIFFERS, "against the NIR that selection saw");
+}
+
+static uint64_t
+steps_on_seed(const struct program *p, uint64_t earlier_seed, uint64_t seed)
+{
+   struct agxc_checker *checker = checker_for(p);
+   struct subject *subject = compile(p);
+   struct agxc_sim_launch settings = {0};
+   struct agxc_sim_result result;
+   struct agxc_error error;
+
+   if (!agxc_check_simulate(checker, &subject->part, &p->key, earlier_seed,
+                            &settings, &result, &error) ||
+       !agxc_check_simulate(checker, &subject->part, &p->key, seed, &settings,
+                            &result, &error))
+      failf("%s", error.message);
+
+   agxc_checker_destroy(checker);
+   return result.steps;
+}
+
+static void
+inputs_depend_on_the_seed_alone(void)
+{
+   struct program p =
+      build_inputs_get_past_a_bounds_check_and_into_a_loop(false);
+   bool any_differs = false;
+
+   for (uint64_t seed = 0; seed < 12; ++seed) {
+      uint64_t steps = steps_on_seed(&p, seed, seed);
+      any_differs |= steps != steps_on_seed(&p, 0, 0);
+
+      if (steps != steps_on_seed(&p, 20 - seed, seed))
+         failf("seed %u depends on the run before it", (unsigned)seed);
+   }
+
+   if (!any_differs)
+      failf("every seed takes as many steps");
+
+   ralloc_free(p.b.shader);
+}
+
+const struct test_case verdict_cases[] = {
+   TEST_CASE(one_wrong_thread_is_named),
+   TEST_CASE(a_missing_store_differs),
+   TEST_CASE(an_extra_store_differs),
+   TEST_CASE(an_exact_sum_keeps_its_order),
+   TEST_CASE(an_inexact_sum_may_be_reassociated),
+   TEST_CASE(an_inexact_sum_is_still_bounded),
+   TEST_CASE(the_undefined_half_of_a_word_is_free),
+   TEST_CASE(the_defined_half_of_a_word_is_not),
+   TEST_CASE(a_nan_may_have_any_payload),
+   TEST_CASE(a_nan_is_not_an_infinity),
+   TEST_CASE(a_minimum_may_take_either_zero),
+   TEST_CASE(a_minimum_that_orders_zeros_may_not),
+   TEST_CASE(a_minimum_must_flush_denormals),
+   TEST_CASE(an_index_that_wraps_is_tried),
+   TEST_CASE(inputs_get_past_a_bounds_check_and_into_a_loop),
+   TEST_CASE(a_load_may_not_leave_its_guard),
+   TEST_CASE(a_missing_barrier_differs),
+   TEST_CASE(a_race_may_go_either_way),
+   TEST_CASE(a_wrong_interpolation_differs),
+   TEST_CASE(a_wrong_texture_differs),
+   TEST_CASE(a_wrong_level_differs),
+   TEST_CASE(an_inexact_coordinate_bounds_its_texel),
+   TEST_CASE(a_store_may_not_pass_a_discard),
+   TEST_CASE(a_wrong_export_differs),
+   TEST_CASE(a_binary_that_never_ends_differs),
+   TEST_CASE(the_step_limit_is_inconclusive),
+   TEST_CASE(no_effect_is_no_pass),
+   TEST_CASE(an_undefined_effect_is_inconclusive),
+   TEST_CASE(coverage_leaves_out_what_never_runs),
+   TEST_CASE(a_wait_for_the_wrong_slot_is_a_hazard),
+   TEST_CASE(a_missing_pixel_wait_is_a_hazard),
+   TEST_CASE(a_stale_shuffle_index_differs_from_selection),
+   TEST_CASE(inputs_depend_on_the_seed_alone),
+   {NULL},
+};

@@ -53,8 +53,9 @@ endforeach
 # algebraic rules. These objects take the place of the library's.
 rule_files = []
 foreach name : [
-  'nir/addresses.c', 'nir/lower_division.c',
-  'nir/lower_sincos.c', 'nir/reassociate.c', 'passes/evaluate.c',
+  'nir/addresses.c', 'nir/distribute.c', 'nir/lower_division.c',
+  'nir/lower_sincos.c', 'nir/reassociate.c', 'nir/signed_zeroes.c',
+  'passes/evaluate.c',
   'passes/fold_arithmetic.c', 'passes/fold_bits.c', 'passes/fold_float.c',
   'passes/fold_select.c', 'passes/fold_wide.c', 'passes/narrow.c',
   'passes/optimize.c', 'select/alu.c', 'select/wide_alu.c',

@@ -9,7 +9,7 @@
 #include "subject.h"
 
 static const char usage[] =
-   "Usage: mutate [-au] [-n COUNT] [-S SEED] [-t PERCENT] NAME.nir...\n"
+   "Usage: mutate [-au] [-n COUNT] [-s SEEDS] [-S SEED] [-t PERCENT] NAME.nir...\n"
    "\n"
    "Measures what the check catches. COUNT times (200), picks a shader that\n"
    "passes and one of its instructions that ran, changes one operand, modifier\n"
@@ -18,6 +18,8 @@ static const char usage[] =
    "\n"
    "  -a   also count changes that only respell an instruction, or that set bits\n"
    "       of no known meaning\n"
+   "  -s   check on so many seeds\n"
+   "  -S   draw other changes\n"
    "  -u   compile with upstream\n";
 
 /* Register cache hints are left alone: most changes to them mean nothing. */
@@ -28,6 +30,7 @@ struct experiment {
    bool keep_all;
    unsigned count, threshold;
    uint64_t random;
+   struct agxc_check_options options;
 
    unsigned done, differences, hazards;
 };
@@ -296,7 +299,8 @@ visit(struct experiment *experiment, const char *path)
           : NULL;
 
    if (subject) {
-      struct agxc_checker *checker = agxc_checker_create(nir, NULL);
+      struct agxc_checker *checker =
+         agxc_checker_create(nir, &experiment->options);
 
       if (check_subject(checker, subject, &result) == AGXC_VERDICT_PASS &&
           result.instrs_run)
@@ -314,13 +318,15 @@ visit(struct experiment *experiment, const char *path)
 static bool
 parse_options(int argc, char **argv, struct experiment *experiment)
 {
-   for (int option; (option = getopt(argc, argv, "aun:S:t:")) != -1;) {
+   for (int option; (option = getopt(argc, argv, "aun:s:S:t:")) != -1;) {
       if (option == 'u')
          experiment->back_end = UPSTREAM;
       else if (option == 'a')
          experiment->keep_all = true;
       else if (option == 'n')
          experiment->count = strtoul(optarg, NULL, 10);
+      else if (option == 's')
+         experiment->options.seeds = strtoul(optarg, NULL, 10);
       else if (option == 'S')
          experiment->random = strtoull(optarg, NULL, 10);
       else if (option == 't')

@@ -19,13 +19,6 @@ is_float(nir_alu_type type)
    return nir_alu_type_get_base_type(type) == nir_type_float;
 }
 
-static bool
-is_rounding(nir_op op)
-{
-   return op == nir_op_ffloor || op == nir_op_fceil || op == nir_op_ftrunc ||
-          op == nir_op_fround_even;
-}
-
 /* Fills in what follows from the opcode, the sizes and the flags. */
 static void
 describe(struct agxc_operation *operation, unsigned fp_math_ctrl,
@@ -61,18 +54,9 @@ describe(struct agxc_operation *operation, unsigned fp_math_ctrl,
    else if (is_extremum)
       operation->freedoms = free & nir_fp_preserve_signed_zero;
 
-   /* SPIR-V lets the sign of -0 be either zero. Mesa's nir_opt_algebraic drops
-    * the abs of what is not negative, and to it -0 is not.
-    */
-   if (operation->op == nir_op_fsign ||
-       (operation->op == nir_op_fabs && rules.may_rewrite &&
-        operation->has_computed_source))
-      operation->freedoms |= nir_fp_preserve_signed_zero;
-
    operation->may_keep_denormals = rules.may_keep_denormals;
-   operation->may_become_move =
-      rules.may_rewrite && (is_extremum || (is_rounding(operation->op) &&
-                                            operation->has_computed_source));
+   operation->reads_conversion &= rules.may_rewrite && operation->float_result;
+   operation->may_drop_nan = rules.may_rewrite && is_extremum;
 }
 
 static bool
@@ -102,11 +86,16 @@ agxc_describe_alu(struct agxc_operation *operation, const nir_alu_instr *alu,
       .same_sources = count == 2 &&
                       alu->src[0].src.ssa == alu->src[1].src.ssa &&
                       nir_alu_srcs_equal(alu, alu, 0, 1),
-      .has_computed_source = nir_src_as_alu(alu->src[0].src) != NULL,
    };
 
-   for (unsigned i = 0; i < count; ++i)
+   for (unsigned i = 0; i < count; ++i) {
+      const nir_alu_instr *source = nir_src_as_alu(alu->src[i].src);
+
       operation->source_bits[i] = nir_src_bit_size(alu->src[i].src);
+      operation->reads_conversion |=
+         source && nir_op_infos[source->op].is_conversion &&
+         !is_float(nir_op_infos[source->op].output_type);
+   }
 
    describe(operation, alu->fp_math_ctrl, rules);
 

@@ -34,17 +34,14 @@ struct agxc_operation {
    unsigned freedoms;
    bool may_keep_denormals;
 
-   /* It may be replaced by a source, for some values of them. */
-   bool may_become_move;
+   /* The two ways in which it may become a move, which does not flush */
+   bool may_drop_nan, reads_conversion;
 
    /* Whether it gives an undefined result by wrapping */
    bool no_signed_wrap, no_unsigned_wrap;
 
    /* Whether its first two sources are one value */
    bool same_sources;
-
-   /* Whether its first source is another operation's result */
-   bool has_computed_source;
 };
 
 void agxc_describe_alu(struct agxc_operation *operation,

@@ -293,15 +293,15 @@ is_outside_domain(const struct agxc_operation *operation,
           in->x[0] != 0 && fabs(in->x[0]) < smallest;
 }
 
-/* Mesa's nir_opt_algebraic makes a move of a minimum or maximum with NaN, and
- * of the rounding of what it takes for whole. A move does not flush.
+/* Mesa's nir_opt_algebraic makes a move of a minimum or maximum with NaN. It
+ * also takes a converted integer, used as a float, to need no flushing.
  */
 static bool
 may_pass_denormal(const struct agxc_operation *operation,
                   const struct operands *in)
 {
-   return operation->may_become_move && in->has_denormal &&
-          (operation->source_count == 1 || in->has_nan);
+   return in->has_denormal && (operation->reads_conversion ||
+                               (operation->may_drop_nan && in->has_nan));
 }
 
 /* In another order, a product may underflow on the way. */

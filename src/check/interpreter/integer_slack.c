@@ -32,9 +32,9 @@ agxc_makes_slack(const struct agxc_operation *operation)
    case nir_op_ubitfield_extract:
       return true;
    default:
-      return operation->freedoms || operation->may_become_move ||
-             operation->no_signed_wrap || operation->no_unsigned_wrap ||
-             is_division(operation->op) ||
+      return operation->freedoms || operation->may_drop_nan ||
+             operation->reads_conversion || operation->no_signed_wrap ||
+             operation->no_unsigned_wrap || is_division(operation->op) ||
              (operation->uses_floats && operation->may_keep_denormals);
    }
 }

@@ -6,6 +6,8 @@
 
 #include "compiler/nir/preprocess.h"
 
+#include <float.h>
+
 #include "compiler/nir/nir_builder.h"
 #include "compiler/nir/nir_range_analysis.h"
 
@@ -22,8 +24,15 @@ sign_zero_result(nir_builder *b, nir_alu_instr *alu, UNUSED void *data)
    b->fp_math_ctrl = alu->fp_math_ctrl;
    alu->fp_math_ctrl &= ~nir_fp_preserve_signed_zero;
 
-   nir_def *zero = nir_iand_imm(b, nir_ssa_for_alu_src(b, alu, 0),
-                                BITFIELD64_BIT(alu->def.bit_size - 1));
+   unsigned size = alu->def.bit_size;
+   uint64_t sign = BITFIELD64_BIT(size - 1);
+   uint64_t zeroes = size == 32 ? fui(FLT_MIN) : 1;
+
+   /* The sign of NaN is +0, whatever its sign bit. */
+   nir_def *negative =
+      nir_ilt_imm(b, nir_ssa_for_alu_src(b, alu, 0), sign | zeroes);
+   nir_def *zero = nir_bcsel(b, negative, nir_imm_intN_t(b, sign, size),
+                             nir_imm_intN_t(b, 0, size));
 
    nir_def_rewrite_uses_after(
       &alu->def, nir_bcsel(b, nir_feq_imm(b, &alu->def, 0), zero, &alu->def));

@@ -95,7 +95,8 @@ add_level(struct texel_key *key, const struct agxc_sim_texture_query *query,
    if (mode == AGXC_SIM_LOD_AUTO)
       mode = has_derivatives ? AGXC_SIM_LOD_BIAS : AGXC_SIM_LOD_EXPLICIT;
 
-   add_integer(key, mode | query->has_min_lod << 4);
+   /* Gradients of 0 are the same as a level of 0. */
+   add_integer(key, (mode == AGXC_SIM_LOD_BIAS) | query->has_min_lod << 4);
    add_float(key, query->lod, 16);
    add_float(key, query->min_lod, 16);
 

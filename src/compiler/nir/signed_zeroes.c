@@ -47,10 +47,11 @@ agxc_nir_lower_signed_zeroes(nir_shader *nir)
 }
 
 /* nir_opt_algebraic drops the fabs of what cannot be below zero, even if it can
- * be -0. It does not see through a mask.
+ * be -0. It also looks through negation. For a value of one sign, adding +0
+ * does the same as fabs.
  */
 static bool
-mask_sign(nir_builder *b, nir_instr *instr, void *analysis)
+keep_absolute(nir_builder *b, nir_instr *instr, void *analysis)
 {
    if (instr->type != nir_instr_type_alu)
       return false;
@@ -60,15 +61,20 @@ mask_sign(nir_builder *b, nir_instr *instr, void *analysis)
       return false;
 
    fp_class_mask classes = nir_analyze_fp_class(analysis, alu->src[0].src.ssa);
-   if ((classes & (FP_CLASS_ANY_NEG | FP_CLASS_NEG_ZERO)) != FP_CLASS_NEG_ZERO)
+   bool is_negative = classes & FP_CLASS_ANY_NEG;
+
+   if (!(classes & FP_CLASS_ANY_ZERO) ||
+       (is_negative && (classes & FP_CLASS_ANY_POS)))
       return false;
 
    b->cursor = nir_before_instr(&alu->instr);
    b->fp_math_ctrl = alu->fp_math_ctrl;
 
-   nir_def *source = nir_fcanonicalize(b, nir_ssa_for_alu_src(b, alu, 0));
+   nir_def *zero = nir_imm_zero(b, 1, alu->def.bit_size);
+   nir_def *x = nir_ssa_for_alu_src(b, alu, 0);
+
    nir_def_replace(&alu->def,
-                   nir_iand_imm(b, source, u_intN_max(source->bit_size)));
+                   nir_fadd(b, is_negative ? nir_fneg(b, x) : x, zero));
    nir_invalidate_fp_analysis_state(analysis);
    return true;
 }
@@ -82,7 +88,7 @@ agxc_nir_opt_algebraic(nir_shader *nir)
       nir_fp_analysis_state analysis = nir_create_fp_analysis_state(impl);
 
       progress |= nir_function_instructions_pass(
-         impl, mask_sign, nir_metadata_control_flow, &analysis);
+         impl, keep_absolute, nir_metadata_control_flow, &analysis);
       nir_free_fp_analysis_state(&analysis);
    }
 

@@ -5,8 +5,9 @@
  *
  *    census [--list] [--experimental NAMES] [FOLDER...]
  *
- * With no folder it takes the corpus. Each form is also looked for in
- * upstream's binaries and in the hardware test vectors. --list prints them all.
+ * With no folder it takes the built-ins and the corpus. Each form is also
+ * looked for in upstream's binaries and in the hardware test vectors. --list
+ * prints them all.
  */
 
 #include <getopt.h>
@@ -15,6 +16,7 @@
 #include <string.h>
 
 #include "agxc/asm.h"
+#include "agxc/builtins.h"
 #include "agxc/nir.h"
 #include "frontend/file.h"
 #include "frontend/serialized.h"
@@ -22,7 +24,6 @@
 #include "util/hash_table.h"
 #include "util/u_dynarray.h"
 
-#define EXIT_SKIP      77
 #define MAX_FILE_BYTES ((size_t)64 << 20)
 
 enum source {
@@ -179,6 +180,29 @@ count_ours(struct census *census, const char *path, bool soft_fault)
 }
 
 static void
+count_builtins(struct census *census)
+{
+   for (unsigned i = 0; i < agxc_builtin_count(); ++i) {
+      struct agxc_builtin builtin = agxc_builtin_at(i);
+      struct agxc_error error;
+      struct agxc_kernel *kernel = agxc_compile_builtin(builtin.name, &error);
+
+      if (kernel) {
+         size_t start = agxc_find_code(kernel->binary, kernel->binary_size);
+
+         count_code(census, kernel->binary + start, kernel->binary_size - start,
+                    OURS, builtin.name);
+         ++census->binaries;
+      } else {
+         printf("%s: %s\n", builtin.name, error.message);
+         ++census->failures;
+      }
+
+      agxc_free_kernel(kernel);
+   }
+}
+
+static void
 count_upstream(struct census *census, const char *shader)
 {
    char *path = agxc_with_extension(NULL, shader, ".bin");
@@ -320,11 +344,6 @@ main(int argc, char **argv)
          return 2;
    }
 
-   if (optind == argc && !shared) {
-      puts("skipped: AGXC_SHARED does not name the corpus's folder");
-      return EXIT_SKIP;
-   }
-
    census.forms = _mesa_string_hash_table_create(NULL);
    glsl_type_singleton_init_or_ref();
 
@@ -332,6 +351,11 @@ main(int argc, char **argv)
       count_vectors(&census, shared);
 
    if (optind == argc)
+      count_builtins(&census);
+
+   if (optind == argc && !shared)
+      puts("Only the built-ins: AGXC_SHARED does not name the corpus's folder");
+   else if (optind == argc)
       count_folder(&census, ralloc_asprintf(census.forms, "%s/corpus", shared));
 
    for (int i = optind; i < argc; ++i)

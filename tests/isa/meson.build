@@ -21,6 +21,6 @@ test(
 census = executable(
   'census',
   'census.c',
-  dependencies : [idep_agxc_compiler, idep_agxc_readers],
+  dependencies : [idep_agxc_builtins, idep_agxc_compiler, idep_agxc_readers],
   build_by_default : false,
 )

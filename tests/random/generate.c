@@ -26,6 +26,9 @@ struct generator {
    unsigned type_weights[TYPE_COUNT], kind_weights[NODE_OUTPUT];
    unsigned subgroup_weight, uniform_weight;
 
+   /* Tables can only be searched if the stack holds nothing else. */
+   bool shuns_scratch;
+
    unsigned statements_left, nesting, loop_nesting;
 
    /* Inside a statement that all threads run alike */
@@ -34,7 +37,7 @@ struct generator {
    /* For later code to come back to */
    unsigned last_assigned;
    const struct node *last_access;
-   struct node *last_operations[TYPE_COUNT];
+   struct node *last_operations[2][TYPE_COUNT]; /* others, then uniform ones */
 };
 
 /* SplitMix64 */
@@ -294,8 +297,8 @@ generate_expression(struct generator *g, enum type type, unsigned depth,
 
    /* The same again, perhaps under another mask, tempts the compiler to share.
     */
-   if (!uniform && g->last_operations[type] && one_in(g, 16))
-      return g->last_operations[type];
+   if (g->last_operations[uniform][type] && one_in(g, uniform ? 6 : 16))
+      return g->last_operations[uniform][type];
 
    struct node *node = new_node(g, NODE_OPERATION, type);
    uniform |= one_in(g, 14);
@@ -312,7 +315,7 @@ generate_expression(struct generator *g, enum type type, unsigned depth,
    }
 
    if (depth <= 2)
-      g->last_operations[type] = node;
+      g->last_operations[uniform][type] = node;
 
    return node;
 }
@@ -347,6 +350,8 @@ space_is_possible(const struct generator *g, enum space space)
    const struct program *p = g->program;
 
    switch (space) {
+   case SPACE_SCRATCH:
+      return !g->shuns_scratch;
    case SPACE_TEXTURE:
       return p->language == LANGUAGE_NIR;
    case SPACE_SHARED:
@@ -541,6 +546,7 @@ choose_flavour(struct generator *g)
    g->type_weights[TYPE_U32] += 2;
    g->subgroup_weight = ONE_OF(g, 0, 0, 1, 2, 10);
    g->uniform_weight = ONE_OF(g, 0, 0, 1, 3, 6);
+   g->shuns_scratch = one_in(g, 2);
 
    for (unsigned kind = NODE_LOAD; kind < NODE_OUTPUT; ++kind)
       g->kind_weights[kind] = ONE_OF(g, 0, 2, 2, 6);
@@ -574,6 +580,7 @@ choose_settings(struct generator *g)
    s->promote_textures = one_in(g, 2);
    s->veiled = one_in(g, 2);
    p->fast_math = one_in(g, 5);
+   p->flushes = one_in(g, 2);
    p->wild_odds = 3;
    p->shape = one_in(g, 4) ? ONE_OF(g, SHAPE_VERTEX, SHAPE_FRAGMENT, SHAPE_PART)
                            : SHAPE_COMPUTE;
@@ -666,6 +673,7 @@ generate_probe(uint64_t seed)
    struct program *p = g.program;
 
    p->threads = 32;
+   p->flushes = one_in(&g, 2);
    p->wild_odds = 1;
    p->fast_math = op->flags & INEXACT;
 

@@ -129,9 +129,10 @@ show(const struct run *run, const struct program *program)
 
    printf("// seed %" PRIu64
           ": %u nodes, register_budget=%u tight_registers=%u "
-          "wait_early=%u soft_fault=%u veiled=%u\n",
+          "wait_early=%u soft_fault=%u veiled=%u flushes=%d\n",
           program->seed, find_usage(program).nodes, s->register_budget,
-          s->tight_registers, s->wait_early, s->soft_fault, s->veiled);
+          s->tight_registers, s->wait_early, s->soft_fault, s->veiled,
+          program->flushes);
 
    if (program->language == LANGUAGE_GLSL)
       program_to_glsl(program, stdout);

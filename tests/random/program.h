@@ -206,6 +206,9 @@ struct program {
    /* Whether floats may be approximate. Then they only reach outputs. */
    bool fast_math;
 
+   /* Whether fp32 denormals must be flushed, rather than may be */
+   bool flushes;
+
    /* One in this many float variables starts from arbitrary bits. */
    unsigned wild_odds;
 
@@ -222,7 +225,7 @@ struct program {
 static inline unsigned
 table_length(const struct program *program)
 {
-   return program->seed % 4 ? 16 : 72;
+   return program->seed % 2 ? 16 : 72;
 }
 
 /* Entry `i` of the table of a type */

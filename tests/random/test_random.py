@@ -99,7 +99,7 @@ class RandomPrograms(unittest.TestCase):
         self.succeed(command(COMPILE, '--check', self.folder))
 
     def test_forms_without_evidence_fail_the_census(self):
-        run('--probe', '--seed', '160', '--count', '30', '--print',
+        run('--probe', '--seed', '160', '--count', '50', '--print',
             '--save', self.folder)
         self.assertIn(' 0 with neither',
                       self.succeed(command(CENSUS, self.folder)))

@@ -173,6 +173,8 @@ array_element(struct writer *w, const struct node *node, nir_def *index,
       (node->space == SPACE_TABLE ? w->tables : w->arrays)[node->type];
    unsigned range = 1u << util_logbase2(glsl_get_length(array->type) - 6);
 
+   /* A narrow range of a large table is worth a search. */
+   range = MAX2(range >> node->value % 5, 2);
    index = nir_iadd_imm(b, nir_iand_imm(b, index, range - 1),
                         node->access.offset + i);
    return nir_build_deref_array(b, nir_build_deref_var(b, array), index);
@@ -602,6 +604,8 @@ program_to_nir(void *mem_ctx, const struct program *program)
 
    ralloc_steal(mem_ctx, nir);
    nir->info.internal = false;
+   nir->info.float_controls_execution_mode =
+      program->flushes ? FLOAT_CONTROLS_DENORM_FLUSH_TO_ZERO_FP32 : 0;
    w.b.fp_math_ctrl =
       program->fast_math ? nir_fp_fast_math : nir_fp_no_fast_math;
 

@@ -3,7 +3,8 @@
 """Times agx_preprocess_nir and agx_compile_shader_nir inside the drivers.
 
 Both builds are linked again with a timer around the two functions. They take
-turns on each program, and the least CPU time of the rounds is kept.
+turns on each program, and the least CPU time of the rounds is kept. One more
+run counts the instructions, which show what the faster preprocessing costs.
 """
 
 import argparse
@@ -58,12 +59,22 @@ def measure(job: Job, build: Build) -> Counter[str]:
     return totals
 
 
+def count_instructions(job: Job, build: Build) -> int:
+    reporting = build.setting(AGX_MESA_DEBUG="shaderdb,internal")
+    log = "".join(result.log for result in run(job, reporting))
+    return sum(map(int, re.findall(r" shader: (\d+) instrs", log)))
+
+
 def compare(job: Job, builds: dict[str, Build], rounds: int
             ) -> Counter[tuple[str, str]]:
     turns = [{side: measure(job, build) for side, build in builds.items()}
              for _ in range(rounds)]
-    return Counter({(side, column): min(turn[side][column] for turn in turns)
-                    for side in builds for column in turns[0][side]})
+    totals = Counter({(side, column): min(turn[side][column] for turn in turns)
+                      for side in builds for column in turns[0][side]})
+
+    for side in "stock", "agxc":
+        totals[side, "instructions"] = count_instructions(job, builds[side])
+    return totals
 
 
 def print_row(name: str, totals: Counter[tuple[str, str]]) -> None:
@@ -73,7 +84,8 @@ def print_row(name: str, totals: Counter[tuple[str, str]]) -> None:
     print(f"| {name} | {totals['stock', 'shaders']} | "
           f"{totals['stock', 'both'] / 1e9:.2f} | "
           f"{ratio('agxc', 'preprocess')} | {ratio('agxc', 'compile')} | "
-          f"{ratio('agxc', 'both')} | {ratio('again', 'both')} |", flush=True)
+          f"{ratio('agxc', 'both')} | {ratio('again', 'both')} | "
+          f"{ratio('agxc', 'instructions')} |", flush=True)
 
 
 def main() -> None:
@@ -91,7 +103,8 @@ def main() -> None:
         builds["again"] = builds["stock"]
 
         print("| group | shaders | stock, seconds | preprocess | compile | "
-              "together | stock over itself |\n" + "| --- " * 7 + "|")
+              "together | stock over itself | instructions |\n"
+              + "| --- " * 8 + "|")
         overall: Counter[tuple[str, str]] = Counter()
         for group in options.groups or workloads.GROUPS:
             totals: Counter[tuple[str, str]] = Counter()

@@ -175,6 +175,34 @@ TEST_F(Vulkan, IndexesAnArrayOnTheStack)
    EXPECT_EQ(counts.read(), expected);
 }
 
+TEST_F(Vulkan, IndexesConstantTables)
+{
+   Words expected = random_words(128, 11);
+   expected[0] = 0;
+   expected[1] = UINT32_MAX;
+
+   Buffer data = gpu.buffer(expected);
+   Kernel kernel = gpu.kernel("tables", {data});
+
+   /* With Honeykrisp patched, no thread has a copy of its own. */
+   if (getenv("AGXC_EXPECT_SHARED_TABLES")) {
+      EXPECT_EQ(gpu.statistic(kernel, "Scratch"), 0);
+   }
+
+   gpu.run([&](VkCommandBuffer cmd) {
+      bind(cmd, kernel);
+      vkCmdDispatch(cmd, 2, 1, 1);
+   });
+
+   for (uint32_t &value : expected) {
+      uint32_t word = value % 1024, quad = value >> 26;
+      value =
+         word * word * 2654435761u + (quad * 3 ^ quad * 5) + quad * quad * 77;
+   }
+
+   EXPECT_EQ(data.read(), expected);
+}
+
 TEST_F(Vulkan, UsesItsPreambleAndConstants)
 {
    const uint32_t salt = 0x51ed270b;

@@ -6,7 +6,7 @@
 vulkan_shaders = []
 foreach name : [
   'histogram', 'ids', 'multiply', 'multiply_tiled', 'pointer', 'spill', 'step',
-  'sums', 'uniforms',
+  'sums', 'tables', 'uniforms',
 ]
   vulkan_shaders += custom_target(
     'vulkan_' + name,

@@ -635,7 +635,7 @@ static const struct rule rules[nir_num_opcodes] = {
    [nir_op_ubitfield_extract] = {extract_field},
    [nir_op_ibitfield_extract] = {extract_field, .is_signed = true},
    [nir_op_extract_u8] = {extract_element, 8},
-   [nir_op_extract_i8] = {extract_element, 8, .is_signed = true},
+   [nir_op_extract_i8] = {extract_element, 8, .is_signed = true, .min_bits = 16},
    [nir_op_extract_u16] = {extract_element, 16},
    [nir_op_extract_i16] = {extract_element, 16, .is_signed = true},
    [nir_op_bit_count] = {plain, AGXC_OP_POPCOUNT},

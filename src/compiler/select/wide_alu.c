@@ -258,6 +258,7 @@ agxc_can_select_wide_alu(const nir_alu_instr *alu)
    case nir_op_i2i32:
    case nir_op_pack_64_2x32:
    case nir_op_pack_64_2x32_split:
+   case nir_op_pack_64_4x16:
    case nir_op_unpack_64_2x32:
    case nir_op_unpack_64_2x32_split_x:
    case nir_op_unpack_64_2x32_split_y:
@@ -357,6 +358,16 @@ agxc_select_wide_alu(struct agxc_selector *s, nir_alu_instr *alu)
          out[i] = alu->op == nir_op_pack_64_2x32
                      ? *agxc_alu_src_refs(s, alu, 0, i)
                      : agxc_alu_src_refs(s, alu, 0, 0)[i];
+      }
+
+      return;
+   }
+
+   /* NIR's rewriting makes this again after it has been lowered. */
+   if (alu->op == nir_op_pack_64_4x16) {
+      for (unsigned i = 0; i < 2; i++) {
+         out[i] = agxc_join(&s->b, *agxc_alu_src_refs(s, alu, 0, 2 * i),
+                            *agxc_alu_src_refs(s, alu, 0, 2 * i + 1));
       }
 
       return;

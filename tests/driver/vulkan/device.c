@@ -103,14 +103,16 @@ create_descriptors(struct device *device)
    const VkDescriptorSetLayoutCreateInfo set_info = {
       VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
       .bindingCount = COUNT(bindings), .pBindings = bindings};
-   CHECK(
-      vkCreateDescriptorSetLayout(device->handle, &set_info, NULL, &set_layout));
+   CHECK(vkCreateDescriptorSetLayout(device->handle, &set_info, NULL,
+                                     &set_layout));
 
    const VkPipelineLayoutCreateInfo layout = {
       VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, .setLayoutCount = 1,
       .pSetLayouts = &set_layout, .pushConstantRangeCount = 1,
-      .pPushConstantRanges = &(VkPushConstantRange){VK_SHADER_STAGE_ALL, 0, 64}};
-   CHECK(vkCreatePipelineLayout(device->handle, &layout, NULL, &device->layout));
+      .pPushConstantRanges =
+         &(VkPushConstantRange){VK_SHADER_STAGE_ALL, 0, 64}};
+   CHECK(
+      vkCreatePipelineLayout(device->handle, &layout, NULL, &device->layout));
 
    const VkDescriptorPoolCreateInfo pool_info = {
       VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, .maxSets = 1,

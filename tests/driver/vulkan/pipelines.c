@@ -252,7 +252,8 @@ copy_images(const struct device *device, VkFormat format)
    const VkImageSubresourceLayers all = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0,
                                          IMAGE_LAYERS};
    const VkExtent3D size = {IMAGE_SIZE, IMAGE_SIZE, 1};
-   const VkBufferImageCopy rows = {.imageSubresource = all, .imageExtent = size};
+   const VkBufferImageCopy rows = {.imageSubresource = all,
+                                   .imageExtent = size};
    const VkImageCopy copy = {all, {0}, all, {0}, size};
    const VkImageResolve resolve = {all, {0}, all, {0}, size};
    const VkImageBlit blit = {all, {{0}, {8, 8, 1}}, all, {{0}, {16, 32, 1}}};

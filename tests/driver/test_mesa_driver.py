@@ -1,0 +1,113 @@
+# SPDX-License-Identifier: MIT
+
+"""What scripts/mesa-driver does to a tree, and how tests are run on a build."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(os.environ["AGXC_SOURCE"])
+MESA = Path(os.environ["AGXC_MESA_SOURCE"])
+sys.path.insert(0, str(ROOT / "scripts/drivers"))
+
+import builds  # noqa: E402
+import jobs  # noqa: E402
+
+# Stands in for shader_runner. Each file's name says what the test does.
+RUNNER = """#!/bin/sh
+number=0
+for test; do
+   number=$((number + 1))
+   echo "PIGLIT TEST: $number - $test"
+   case $test in
+   crash) kill -SEGV $$ ;;
+   skip) echo 'PIGLIT: {"result": "skip" }'; exit ;;
+   *) echo "ran $test" ;;
+   esac
+done
+"""
+
+
+class InFolder(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory(prefix="a tree ")
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+
+@unittest.skipUnless(shutil.which("rsync"), "needs rsync")
+class Tree(InFolder):
+    def setUp(self):
+        super().setUp()
+        shutil.copytree(MESA / "src/asahi/vulkan",
+                        self.folder / "src/asahi/vulkan")
+        for name in "VERSION", "src/asahi/meson.build":
+            shutil.copyfile(MESA / name, self.folder / name)
+
+    def script(self, *words):
+        return subprocess.run(
+            [ROOT / "scripts/mesa-driver", "--tree", self.folder, *words],
+            capture_output=True, text=True)
+
+    def contents(self):
+        return {path: path.is_file() and path.read_bytes()
+                for path in self.folder.rglob("*")}
+
+    def test_one_line_changes_and_all_is_undone(self):
+        before = self.contents()
+        for _ in range(2):
+            self.assertEqual(self.script("apply").returncode, 0)
+
+        build = self.folder / "src/asahi/meson.build"
+        lines = build.read_bytes().splitlines(True)
+        lines.remove(b"   subdir('agxc')\n")
+        self.assertEqual(b"".join(lines), before[build])
+        self.assertTrue((build.parent / "agxc/src/driver").is_dir())
+
+        self.assertEqual(self.script("undo").returncode, 0)
+        self.assertEqual(self.contents(), before)
+
+    def test_the_optional_patch_is_undone_too(self):
+        before = self.contents()
+        shader = self.folder / "src/asahi/vulkan/hk_shader.c"
+
+        for _ in range(2):
+            self.assertEqual(self.script("--tables", "apply").returncode, 0)
+            self.assertNotEqual(shader.read_bytes(), before[shader])
+
+        self.assertEqual(self.script("undo").returncode, 0)
+        self.assertEqual(self.contents(), before)
+
+    def test_another_release_is_refused_by_name(self):
+        (self.folder / "VERSION").write_text("26.10.0\n")
+        before = self.contents()
+        done = self.script("apply")
+        self.assertEqual(done.returncode, 1)
+        self.assertIn("is Mesa 26.10.0", done.stderr)
+        self.assertEqual(self.contents(), before)
+
+
+class Batches(InFolder):
+    def test_each_test_gets_its_own_ending(self):
+        runner = self.folder / "runner"
+        runner.write_text(RUNNER)
+        runner.chmod(0o755)
+        files = ("a", "crash", "skip", "b", "c", "crash")
+
+        results = jobs.run(jobs.Job("group", "name", (str(runner),), {}, files),
+                           builds.Build(self.folder, {}))
+
+        self.assertEqual([(r.name, r.fault, r.skipped) for r in results], [
+            ("a", None, False), ("crash", "SIGSEGV", False),
+            ("skip", None, True), ("b", None, False), ("c", None, False),
+            ("crash", "SIGSEGV", False)])
+        self.assertEqual(results[4].log, "ran c\n")
+        self.assertEqual(results[5].replay.files, ("b", "c", "crash"))
+
+
+if __name__ == "__main__":
+    unittest.main()

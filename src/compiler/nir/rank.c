@@ -121,9 +121,12 @@ agxc_nir_build(nir_builder *b, nir_op op, const nir_scalar *srcs)
 nir_scalar
 agxc_nir_constant(nir_builder *b, uint64_t value, unsigned bit_size)
 {
-   nir_def *def = nir_imm_intN_t(b, value, bit_size);
+   nir_load_const_instr *constant =
+      nir_load_const_instr_create(b->shader, 1, bit_size);
 
-   nir_def_instr(def)->pass_flags = AGXC_RANK_CONSTANT;
-   nir_def_instr(def)->index = 0;
-   return nir_get_scalar(def, 0);
+   constant->value[0] = nir_const_value_for_raw_uint(value, bit_size);
+   constant->instr.pass_flags = AGXC_RANK_CONSTANT;
+   constant->instr.index = 0;
+   nir_builder_instr_insert(b, &constant->instr);
+   return nir_get_scalar(&constant->def, 0);
 }

@@ -8,8 +8,18 @@
 
 #define MAX_ELEMENTS 4
 
-/* In NIR instructions. Further apart, a merge would tie up registers. */
-#define MAX_DISTANCE 600
+/* A merge ties up registers between its accesses. This is counted for each
+ * stretch of so many NIR instructions, and limited in halves and in stretches.
+ */
+#define STRETCH      16
+#define MAX_HELD     8
+#define MAX_DISTANCE 40
+
+struct holdings {
+   /* By stretch, from the block's first access */
+   uint8_t *halves;
+   unsigned start;
+};
 
 static int
 compare_accesses(const void *left, const void *right)
@@ -47,13 +57,37 @@ first_element(const struct run *run, const struct agxc_access *access)
    return (access->constant - run->members[0]->constant) / access->element;
 }
 
+/* Returns whether there was room to keep an access's data between two places.
+ */
 static bool
-extend_run(struct run *run)
+hold(struct holdings *h, const struct agxc_access *access,
+     const struct agxc_access *other)
+{
+   unsigned a = (access->intr->instr.index - h->start) / STRETCH;
+   unsigned b = (other->intr->instr.index - h->start) / STRETCH;
+   unsigned first = MIN2(a, b) + 1, end = MAX2(a, b);
+   unsigned halves = access->count * DIV_ROUND_UP(access->element, 2);
+
+   if (end > first + MAX_DISTANCE)
+      return false;
+
+   for (unsigned i = first; i < end; i++) {
+      if (h->halves[i] + halves > MAX_HELD)
+         return false;
+   }
+
+   for (unsigned i = first; i < end; i++)
+      h->halves[i] += halves;
+
+   return true;
+}
+
+static bool
+extend_run(struct run *run, struct holdings *holdings)
 {
    const struct agxc_access *first = run->members[0],
                             *next = run->members[run->count];
    uint64_t bytes = (uint64_t)next->constant - first->constant;
-   int distance = (int)(next->intr->instr.index - first->intr->instr.index);
 
    if (next->family != first->family || next->epoch != first->epoch ||
        next->intr->intrinsic != first->intr->intrinsic ||
@@ -62,13 +96,13 @@ extend_run(struct run *run)
        bytes > (uint64_t)run->elements * first->element)
       return false;
 
-   /* A uniform load ends up in the preamble, wherever it is. */
-   if (abs(distance) > MAX_DISTANCE &&
-       first->intr->instr.pass_flags > AGXC_RANK_UNIFORM)
-      return false;
-
    unsigned end = first_element(run, next) + next->count;
    if (end > MAX_ELEMENTS)
+      return false;
+
+   /* A uniform load ends up in the preamble, wherever it is. */
+   if (first->intr->instr.pass_flags > AGXC_RANK_UNIFORM &&
+       !hold(holdings, next, first))
       return false;
 
    run->elements = MAX2(run->elements, end);
@@ -212,6 +246,11 @@ agxc_vectorize(nir_builder *b, struct agxc_access *accesses, unsigned count,
    struct agxc_access **sorted =
       ralloc_array(replacements->mem_ctx, struct agxc_access *, count);
 
+   unsigned start = accesses[0].intr->instr.index;
+   unsigned span = accesses[count - 1].intr->instr.index - start;
+   struct holdings holdings = {
+      rzalloc_array(sorted, uint8_t, span / STRETCH + 1), start};
+
    for (unsigned i = 0; i < count; i++)
       sorted[i] = &accesses[i];
 
@@ -220,10 +259,12 @@ agxc_vectorize(nir_builder *b, struct agxc_access *accesses, unsigned count,
    for (unsigned i = 0; i < count;) {
       struct run run = {&sorted[i], 1, sorted[i]->count};
 
-      while (i + run.count < count && extend_run(&run))
+      while (i + run.count < count && extend_run(&run, &holdings))
          ;
 
       merge(b, &run, replacements);
       i += run.count;
    }
+
+   ralloc_free(sorted);
 }

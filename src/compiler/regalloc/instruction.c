@@ -212,7 +212,7 @@ place_member(struct plan *p, struct agxc_ref *member, struct agxc_ref origin,
 static bool
 place_group(struct plan *p, struct agxc_ref *first, struct agxc_ref *end)
 {
-   struct agxc_ref origins[16];
+   struct agxc_ref origins[16] = {0};
    unsigned count = end - first;
 
    for (unsigned i = 0; i < count; i++)

@@ -331,6 +331,7 @@ judge_glsl(const struct trial *t)
 
    /* This goes first: its threads need more memory than loading allows. */
    theirs[1].data = rzalloc_size(t->mem_ctx, GLSL_OUTPUT_BYTES);
+   agxc_enter_phase(t->progress, AGXC_PHASE_CHECKING);
    fputs(LAVAPIPE_STARTS, stderr);
    if (!run_on_lavapipe(input.bytes, theirs, &error)) {
       conclude(t, OUTCOME_LAVAPIPE_FAILED, error.message);

@@ -153,6 +153,22 @@ agxc_nir_simplify(struct agxc_nir_state *state)
    NIR_PASS(_, nir, nir_opt_cse);
 }
 
+/* NIR takes any shuffle of a uniform value to be uniform, which ours is not
+ * where it reads an inactive lane. nir_opt_uniform_subgroup relies on that, and
+ * makes it true by removing all such shuffles but this kind.
+ */
+static bool
+drop_uniform_xor_shuffle(UNUSED nir_builder *b, nir_intrinsic_instr *intr,
+                         UNUSED void *data)
+{
+   if (intr->intrinsic != nir_intrinsic_shuffle_xor ||
+       nir_src_is_divergent(&intr->src[0]))
+      return false;
+
+   nir_def_replace(&intr->def, intr->src[0].ssa);
+   return true;
+}
+
 /* An atomic on one address for all lanes becomes a reduction and one atomic,
  * and a reduction or shuffle of one value for all lanes needs no other lane.
  */
@@ -171,6 +187,13 @@ agxc_nir_uniform_subgroups(struct agxc_nir_state *state)
 
    if (!(state->holds & AGXC_NIR_REDUCIBLE))
       return;
+
+   if (state->holds & AGXC_NIR_SHUFFLES) {
+      nir_divergence_analysis(nir);
+      NIR_PASS(progress, nir, nir_shader_intrinsics_pass,
+               drop_uniform_xor_shuffle,
+               nir_metadata_control_flow | nir_metadata_divergence, NULL);
+   }
 
    NIR_PASS(progress, nir, nir_opt_uniform_atomics, true);
    NIR_PASS(progress, nir, nir_opt_uniform_subgroup, &ballots);

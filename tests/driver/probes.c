@@ -79,6 +79,9 @@ probe_key(const nir_shader *nir)
       .reserved_preamble = 8,
       .has_scratch = true,
       .promote_constants = true,
+
+      /* Mesa's back end encodes this only with its image's state promoted. */
+      .promote_textures = strstr(nir->info.name, "store_block") != NULL,
       .is_helper = strstr(nir->info.name, "helper_") &&
                    nir->info.stage == MESA_SHADER_COMPUTE,
       .no_stop = !strcmp(nir->info.name, "export_agx"),
@@ -214,7 +217,8 @@ probe_fragmentation(void)
 /* Intrinsics */
 
 /* A letter for each source: a (an address), w (32 bits), h (16 bits), b (a
- * Boolean), o (a small offset), p (barycentrics), i (an image) or 0.
+ * Boolean), o (a small offset), p (barycentrics), i (an image), u (an image
+ * that is the same in all threads) or 0.
  */
 struct recipe {
    const char *sources;
@@ -238,7 +242,7 @@ static const struct recipe recipes[nir_num_intrinsics] = {
    RECIPE(bindless_image_load, "iwhh", CS),
    RECIPE(bindless_image_sparse_load, "iwhh", CS),
    RECIPE(bindless_image_store, "iwhwh", CS),
-   RECIPE(bindless_image_store_block_agx, "iww", CS),
+   RECIPE(bindless_image_store_block_agx, "uww", CS),
    RECIPE(ddx, "w", FS),
    RECIPE(ddx_coarse, "w", FS),
    RECIPE(ddx_fine, "w", FS),
@@ -333,6 +337,8 @@ make_source(struct probe *p, char kind, unsigned components)
       return nir_iand_imm(b, input(p, 1, 32), 0x3c);
    case 'i':
       return nir_bindless_image_agx(b, input(p, 1, 32));
+   case 'u':
+      return nir_bindless_image_agx(b, nir_imm_int(b, 24));
    case 'p':
       return nir_load_barycentric_pixel(b, 32,
                                         .interp_mode = INTERP_MODE_SMOOTH);
@@ -481,7 +487,8 @@ follow_recipe(nir_intrinsic_op op, const struct recipe *recipe)
 
    assert(strlen(recipe->sources) == info->num_srcs);
    for (unsigned i = 0; i < info->num_srcs; ++i) {
-      unsigned open = op == nir_intrinsic_bindless_image_store_block_agx ? 2 : 1;
+      unsigned open =
+         op == nir_intrinsic_bindless_image_store_block_agx ? 2 : 1;
       unsigned components = info->src_components[i] < 0
                                ? open
                                : nir_intrinsic_src_components(intr, i);

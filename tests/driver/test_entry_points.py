@@ -54,7 +54,7 @@ class Threads(Replaying):
         alone, together = self.folder(), self.folder()
         self.replay(AGXC_DUMP=alone)
         self.replay(threads=8, AGXC_DUMP=together)
-        self.assertEqual(sorted(os.listdir(together)), sorted(os.listdir(alone)))
+        self.assertEqual(set(os.listdir(together)), set(os.listdir(alone)))
 
 
 @unittest.skipUnless("AGXC_SHARED" in os.environ, "needs the shader corpus")

@@ -17,6 +17,8 @@
 
 #define SHORT_CHECK_STEPS 20000
 
+#define EXPECTATION_ROUNDS 3
+
 struct agxc_checker {
    struct agxc_check_options options;
    struct agxc_reference *incoming;
@@ -177,6 +179,10 @@ judge_effects(struct trial *trial, const struct agxc_run *incoming,
 
    trial->matches_incoming |= comparison == AGXC_SAME;
 
+   if (!trial->checker->incoming->needs_coherence &&
+       !agxc_check_incoherent(actual, &difference))
+      return report(trial, AGXC_VERDICT_DIFFERS, "", difference.message);
+
    bool may_speculate = trial->simulation.key->dev.soft_fault ||
                         trial->checker->incoming->may_speculate;
 
@@ -188,14 +194,12 @@ judge_effects(struct trial *trial, const struct agxc_run *incoming,
                  incoming->undefined ?: "no effect has a defined value");
 }
 
-/* Never a pass: that takes all the seeds. */
+/* Never a pass: that takes all the seeds. `exploration` may be NULL. */
 static enum agxc_verdict
-check_seed(void *mem_ctx, struct trial *trial)
+check_run(void *mem_ctx, struct trial *trial, const struct agxc_run *incoming,
+          struct agxc_exploration *exploration)
 {
-   const struct agxc_run *incoming = incoming_run(trial->checker, trial->seed);
    struct agxc_run *selected = NULL;
-
-   trial->steps += incoming->steps;
 
    if (incoming->unfinished)
       return report(trial, AGXC_VERDICT_INCONCLUSIVE, "", incoming->unfinished);
@@ -211,7 +215,7 @@ check_seed(void *mem_ctx, struct trial *trial)
 
    if (trial->selected) {
       selected = agxc_run_create(mem_ctx, incoming->inputs);
-      agxc_interpret(trial->selected, selected, steps * 4, NULL);
+      agxc_interpret(trial->selected, selected, steps * 4, exploration);
    }
 
    /* The compiler may have settled what was undefined when it came in. */
@@ -229,14 +233,46 @@ check_seed(void *mem_ctx, struct trial *trial)
    return judge_effects(trial, incoming, selected, trial->simulation.run);
 }
 
+static enum agxc_verdict
+check_seed(void *mem_ctx, struct trial *trial)
+{
+   const struct agxc_run *incoming = incoming_run(trial->checker, trial->seed);
+   trial->steps += incoming->steps;
+
+   if (!trial->selected || incoming->steps > SHORT_CHECK_STEPS)
+      return check_run(mem_ctx, trial, incoming, NULL);
+
+   enum agxc_verdict verdict = AGXC_VERDICT_INCONCLUSIVE;
+
+   /* An input that meets one expectation may move another. */
+   for (unsigned i = 0; incoming; ++i) {
+      struct agxc_exploration exploration = {
+         rzalloc_array(mem_ctx, uint8_t, trial->selected->main.instr_count)};
+      util_dynarray_init(&exploration.turns, mem_ctx);
+
+      verdict = check_run(mem_ctx, trial, incoming, &exploration);
+      if (agxc_verdict_is_failure(verdict) || i == EXPECTATION_ROUNDS)
+         break;
+
+      incoming = agxc_meet_expectations(mem_ctx, trial->checker->incoming,
+                                        incoming->inputs, &exploration);
+   }
+
+   return verdict;
+}
+
 static bool
 wants_another_seed(const struct trial *trial)
 {
    unsigned wanted = trial->checker->options.seeds;
+   bool is_open = trial->checker->incoming->has_effects &&
+                  (!trial->matches_incoming ||
+                   (trial->selected && !trial->matches_selected));
 
    if (!wanted) {
-      wanted =
-         AGXC_CHECK_DEFAULT_SEEDS * (trial->steps < SHORT_CHECK_STEPS ? 2 : 1);
+      wanted = is_open || trial->steps < SHORT_CHECK_STEPS
+                  ? AGXC_CHECK_MOST_SEEDS
+                  : AGXC_CHECK_FEWEST_SEEDS;
    }
 
    return trial->result->seeds < wanted;

@@ -14,10 +14,11 @@
 #include "agxc/sim.h"
 #include "asahi/compiler/agx_compile.h"
 
-/* By default there are at least this many seeds, and twice as many if the runs
- * are short.
+/* By default, seeds go on past the fewest while the runs are short, or while
+ * none has been conclusive.
  */
-#define AGXC_CHECK_DEFAULT_SEEDS 4
+#define AGXC_CHECK_FEWEST_SEEDS 4
+#define AGXC_CHECK_MOST_SEEDS   16
 
 /* Device memory with given contents. `address` is a multiple of 4. */
 struct agxc_check_buffer {

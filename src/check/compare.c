@@ -189,7 +189,7 @@ agxc_compare_effects(const struct agxc_run *expected,
    }
 
    util_dynarray_foreach(&actual->effects.entries, struct agxc_effect, got) {
-      /* Needless coherence only costs time, and any register may hold junk. */
+      /* Coherence may spread to a neighbour, and any register may hold junk. */
       if (got->place.space == AGXC_SPACE_COHERENT ||
           got->place.space == AGXC_SPACE_REGISTER ||
           agxc_table_find(&expected->effects, got->place))
@@ -234,6 +234,20 @@ agxc_check_speculation(const struct agxc_run *actual,
                           "the binary loads from 0x%" PRIx64 ", which the "
                           "shader as it came in does not, and which may fault",
                           word->place.address);
+      }
+   }
+
+   return true;
+}
+
+bool
+agxc_check_incoherent(const struct agxc_run *actual,
+                      struct agxc_error *difference)
+{
+   util_dynarray_foreach(&actual->effects.entries, struct agxc_effect, effect) {
+      if (effect->place.space == AGXC_SPACE_COHERENT) {
+         describe(NULL, effect, difference);
+         return false;
       }
    }
 

@@ -25,3 +25,7 @@ enum agxc_comparison agxc_compare_effects(const struct agxc_run *expected,
  */
 bool agxc_check_speculation(const struct agxc_run *actual,
                             struct agxc_error *difference);
+
+/* False, with a description, if a binary has made a coherent access. */
+bool agxc_check_incoherent(const struct agxc_run *actual,
+                           struct agxc_error *difference);

@@ -61,6 +61,9 @@ struct agxc_inputs {
    uint32_t workgroup[3], local_size[3];
    unsigned threads;
 
+   /* Of struct agxc_hint: with the style, all it takes to make them again */
+   const struct util_dynarray *hints;
+
    struct agxc_table words;
    bool fixed;
 };

@@ -154,6 +154,10 @@ note_inputs(struct agxc_reference *reference, const nir_intrinsic_instr *intr)
 static void
 note_effects(struct agxc_reference *reference, const nir_intrinsic_instr *intr)
 {
+   reference->needs_coherence |=
+      nir_intrinsic_has_access(intr) &&
+      (nir_intrinsic_access(intr) & (ACCESS_COHERENT | ACCESS_VOLATILE));
+
    switch (intr->intrinsic) {
    case nir_intrinsic_store_shared:
    case nir_intrinsic_shared_atomic:

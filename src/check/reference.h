@@ -41,6 +41,9 @@ struct agxc_reference {
 
    bool has_effects, writes_memory, has_workgroup_barrier;
 
+   /* Some access is coherent or volatile. */
+   bool needs_coherence;
+
    /* A load that may not run is marked as safe to run anyway. */
    bool may_speculate;
 

@@ -8,8 +8,6 @@
 
 #include "check/search.h"
 
-#include "check/interpreter/interpreter.h"
-
 #define MAX_TRIES 24
 
 /* Once a try is of some use, no other starts after this many steps in all. */
@@ -154,6 +152,7 @@ run_candidate(struct search *search, struct candidate *candidate,
    util_dynarray_foreach(&candidate->hints, struct agxc_hint, hint)
       agxc_apply_hint(inputs, hint);
 
+   inputs->hints = &candidate->hints;
    exploration->outcomes =
       rzalloc_array(candidate, uint8_t, incoming->main.instr_count);
    exploration->stop_if_derailed = search->best &&
@@ -171,7 +170,6 @@ run_candidate(struct search *search, struct candidate *candidate,
    } while (exploration->found_race && !candidate->run->unfinished);
 
    inputs->fixed = true;
-   measure(search, candidate);
 }
 
 static double
@@ -276,14 +274,17 @@ steer_selects(const struct search *search, struct util_dynarray *hints)
 {
    unsigned rarity = 1 << (search->try / 2 % 3);
    uint64_t random = agxc_mix(search->seed, search->try);
+   const nir_instr *last = NULL;
 
    util_dynarray_foreach(&search->best->exploration.turns, struct agxc_turn,
                          turn) {
       const nir_instr *instr = &turn->comparison->instr;
 
-      if (!(outcomes_so_far(search, instr) & turn->outcome) &&
+      if (instr != last && !(outcomes_so_far(search, instr) & turn->outcome) &&
           agxc_mix(random, instr->index) % rarity == 0)
          util_dynarray_append(hints, turn->hint);
+
+      last = instr;
    }
 }
 
@@ -327,6 +328,7 @@ try_once(void *mem_ctx, struct search *search)
       vary_best(search, &candidate->hints, &style);
 
    run_candidate(search, candidate, &style);
+   measure(search, candidate);
    search->overruns +=
       candidate->run->unfinished && (!best || best->run->unfinished);
 
@@ -389,4 +391,41 @@ agxc_search_inputs(void *mem_ctx, const struct agxc_reference *incoming,
    }
 
    return search.best->run;
+}
+
+static bool
+makes_equal(const struct agxc_turn *turn)
+{
+   nir_op op = turn->comparison->op;
+
+   return turn->outcome == AGXC_OUTCOME_TRUE
+             ? op == nir_op_feq || op == nir_op_ieq
+             : op == nir_op_fneu || op == nir_op_ine;
+}
+
+struct agxc_run *
+agxc_meet_expectations(void *mem_ctx, const struct agxc_reference *incoming,
+                       const struct agxc_inputs *inputs,
+                       const struct agxc_exploration *selected)
+{
+   struct search search = {incoming, inputs->options};
+   struct candidate *candidate = rzalloc(mem_ctx, struct candidate);
+   const nir_alu_instr *last = NULL;
+
+   util_dynarray_init(&candidate->hints, mem_ctx);
+   util_dynarray_append_dynarray(&candidate->hints, inputs->hints);
+
+   util_dynarray_foreach(&selected->turns, struct agxc_turn, turn) {
+      if (turn->comparison != last && makes_equal(turn) &&
+          !turn->is_against_constant)
+         util_dynarray_append(&candidate->hints, turn->hint);
+
+      last = turn->comparison;
+   }
+
+   if (candidate->hints.size == inputs->hints->size)
+      return NULL;
+
+   run_candidate(&search, candidate, &inputs->style);
+   return candidate->run;
 }

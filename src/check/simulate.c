@@ -67,7 +67,7 @@ log_access(const struct agxc_sim_site *site,
                                  site->thread.index};
       struct agxc_value value = {0};
 
-      if (access->coherent)
+      if (access->coherent && access->kind != AGXC_SIM_ATOMIC)
          agxc_record(run_at(site), place, 1, &(struct agxc_value){1});
 
       if (access->kind == AGXC_SIM_LOAD)

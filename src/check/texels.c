@@ -141,10 +141,16 @@ agxc_read_texels(const struct agxc_run *run, unsigned thread,
       add_integer(&key, run->threads[thread].effect_counts[AGXC_SPACE_IMAGE]);
 
    double rounding = query->bit_size == 16 ? 0x1p-10 : 0x1p-23;
-   double contrast = inputs->style.stark ? 4 : 1;
+   bool is_signed = inputs->style.signs != AGXC_POSITIVE;
+   double contrast = inputs->style.stark || is_signed ? 4 : 1;
 
    for (unsigned c = 0; c < 4; ++c) {
-      double x = SATURATE(0.5 + (component_at(&key, c) - 0.5) * contrast);
+      double x = 0.5 + (component_at(&key, c) - 0.5) * contrast;
+
+      /* A float texture is not confined to [0, 1]. */
+      if (!is_signed)
+         x = SATURATE(x);
+
       result[c] =
          agxc_within(agxc_float_to_bits(x, query->bit_size), query->bit_size,
                      doubt ? doubt * contrast + rounding : 0);

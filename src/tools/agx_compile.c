@@ -110,7 +110,7 @@ parse(void *mem_ctx, int argc, char **argv, struct request *request)
       {.help = "Modes"},
       {"check", NULL, "compare the binary's run with the NIR interpreter's",
        .flag = &settings->check},
-      {"seeds", "N", "check on N sets of inputs (default 4)",
+      {"seeds", "N", "check on N sets of inputs (default 4 to 16)",
        .number = &settings->seeds, .least = 1, .most = 1000000},
       {"first-seed", "N", "the first of those sets",
        .number = &settings->first_seed, .most = UINT_MAX},

@@ -152,6 +152,9 @@ respell(struct agxc_isa_instr *instr)
       if (is_immediate && op->src[i].minifloat && src[i].value < 0x80)
          src[i].mods &= ~AGXC_MOD_ABS;
 
+      if (is_immediate && !is_sum && src[i].value < 0x8000)
+         src[i].mods &= ~AGXC_MOD_SEXT;
+
       if (is_sum && !instr->payload.alu.saturate &&
           (is_immediate || src[i].size >= instr->dest.size))
          src[i].mods &= ~AGXC_MOD_SEXT;
@@ -164,6 +167,11 @@ respell(struct agxc_isa_instr *instr)
       instr->payload.alu.shift = 0;
       src[op->num_srcs - 1].mods = 0;
    }
+
+   if ((instr->op == AGXC_OP_DEVICE_LOAD ||
+        instr->op == AGXC_OP_DEVICE_STORE) &&
+       ends_in_zero)
+      instr->payload.mem.shift = 0;
 
    /* A move is a bitop whose table ignores its second source. The hardware
     * takes the two tables that ignore the first as moves too.

@@ -220,6 +220,43 @@ TWIN_TEST(inputs_get_past_a_bounds_check_and_into_a_loop, DIFFERS, "store to")
    return p;
 }
 
+/* As in piglit's shaders, which show only whether all are as expected */
+TWIN_TEST(results_that_are_only_compared_are_seen, DIFFERS, "store to")
+{
+   struct program p = begin_compute(32);
+   nir_builder *b = &p.b;
+   nir_def *all = nir_imm_true(b);
+
+   for (unsigned i = 0; i < 6; ++i) {
+      nir_def *x = seeded_input(&p, 1, 32), *y = seeded_input(&p, 1, 32);
+      all =
+         nir_iand(b, all, twin && i == 3 ? nir_flt(b, x, y) : nir_feq(b, x, y));
+   }
+
+   output(&p, all);
+   return p;
+}
+
+TWIN_TEST(needless_coherence_differs, DIFFERS, "coherent access")
+{
+   struct program p = begin_compute(1);
+   nir_def *address = nir_load_preamble(&p.b, 1, 64, .base = 4);
+
+   output(&p, nir_load_global(&p.b, 1, 32, address,
+                              .access = twin ? ACCESS_COHERENT : 0));
+   return p;
+}
+
+TWIN_TEST(a_texel_may_exceed_one, DIFFERS, "tile store")
+{
+   struct program p = begin_graphics(MESA_SHADER_FRAGMENT);
+   nir_def *uv = interpolate(&p, VARYING_SLOT_VAR0, 2, INTERP_MODE_SMOOTH);
+   nir_def *texel = sample_texture(&p, 0, uv, nir_imm_float16(&p.b, 1));
+
+   store_tile(&p, 0, twin ? nir_fsat(&p.b, texel) : texel);
+   return p;
+}
+
 TWIN_TEST(a_load_may_not_leave_its_guard, HAZARD, "may fault")
 {
    struct program p = begin_compute(32);
@@ -538,6 +575,9 @@ const struct test_case verdict_cases[] = {
    TEST_CASE(a_minimum_must_flush_denormals),
    TEST_CASE(an_index_that_wraps_is_tried),
    TEST_CASE(inputs_get_past_a_bounds_check_and_into_a_loop),
+   TEST_CASE(results_that_are_only_compared_are_seen),
+   TEST_CASE(needless_coherence_differs),
+   TEST_CASE(a_texel_may_exceed_one),
    TEST_CASE(a_load_may_not_leave_its_guard),
    TEST_CASE(a_missing_barrier_differs),
    TEST_CASE(a_race_may_go_either_way),

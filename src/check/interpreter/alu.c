@@ -256,7 +256,8 @@ explore_comparison(struct agxc_group *g, nir_alu_instr *alu,
    unsigned first = ffs(g->exec) - 1;
    bool wanted = !dest->value[first].b;
 
-   for (unsigned i = 0; i < 2 && *outcomes <= AGXC_OUTCOME_RAN; ++i) {
+   /* The second source comes first: it is more often what a test expects. */
+   for (int i = 1; i >= 0 && *outcomes <= AGXC_OUTCOME_RAN; --i) {
       const struct agxc_slot *input = source_slot(g, alu, i, 0);
       uint64_t other = source_slot(g, alu, 1 - i, 0)->value[first].u64;
 
@@ -264,6 +265,7 @@ explore_comparison(struct agxc_group *g, nir_alu_instr *alu,
          .comparison = alu,
          .outcome = wanted ? AGXC_OUTCOME_TRUE : AGXC_OUTCOME_FALSE,
          .hint = {input->origin, input->origin_size},
+         .is_against_constant = nir_src_is_const(alu->src[1 - i].src),
       };
 
       if (input->origin_size && !agxc_is_given(g->run->inputs, input->origin) &&

@@ -8,7 +8,7 @@
 
 #include "check/run.h"
 
-/* What a run of the incoming shader did, by instr->index in its main function
+/* What a run did, by instr->index in its main function
  */
 enum agxc_outcome {
    AGXC_OUTCOME_RAN = BITFIELD_BIT(0), /* kept for a block's first only */
@@ -30,15 +30,18 @@ struct agxc_exploration {
    bool stop_if_derailed;
 };
 
-/* How to give a comparison the outcome that it did not have */
+/* How to give a comparison the outcome that it did not have. If both its
+ * sources are inputs it has two turns in a row, which undo each other.
+ */
 struct agxc_turn {
    nir_alu_instr *comparison;
    enum agxc_outcome outcome;
    struct agxc_hint hint;
+   bool is_against_constant;
 };
 
-/* Steps are instructions, each counted once for a SIMD group. `exploration` is
- * NULL unless the shader is the incoming one.
+/* Steps are instructions, each counted once for a SIMD group. `exploration` may
+ * be NULL unless the shader is the incoming one.
  */
 void agxc_interpret(const struct agxc_reference *reference,
                     struct agxc_run *run, uint64_t step_limit,

@@ -119,7 +119,9 @@ touch(struct agxc_group *g, struct agxc_memory_word *word,
 static bool
 can_race(const struct agxc_group *g, struct agxc_place place)
 {
-   return g->workgroup->exploration && g->workgroup->reference->writes_memory &&
+   const struct agxc_reference *reference = g->workgroup->reference;
+
+   return reference->is_incoming && reference->writes_memory &&
           (place.space == AGXC_SPACE_DEVICE ||
            place.space == AGXC_SPACE_SHARED);
 }

@@ -217,7 +217,9 @@ const struct operation operations[] = {
    {"bx", "vote_feq(a)", NULL, 1, ACROSS},
    {"bb", "quad_vote_any(a)", NULL, 1, ACROSS},
    {"bb", "quad_vote_all(a)", NULL, 1, ACROSS},
-   {"tt", "read_first_invocation(a)", "subgroupBroadcastFirst($a)", 4, ACROSS},
+   /* Lavapipe 22.3 aborts on the floats of this one. */
+   {"tt", "read_first_invocation(a)", NULL, 2, ACROSS},
+   {"ii", "read_first_invocation(a)", "subgroupBroadcastFirst($a)", 3, ACROSS},
    {"tt", "read_invocation(a, last_invocation())", NULL, 2, ACROSS},
    FROM_LANE("ttt4", "iand(c, 31)", "shuffle(a, iand(c, 31))",
              "$c & 7", "subgroupShuffle($a, $c & 7)"),

@@ -217,8 +217,11 @@ write_loop(struct writer *w, const struct node *node, unsigned value)
    if (is_guarded)
       line(w, "if (t%u < 4)", trips);
 
+   /* The break is never taken. Without a second way out, lavapipe 22.3 lets the
+    * later trips of other threads overwrite what a thread left the loop with.
+    */
    if (loop->tests_last)
-      line(w, "do {");
+      line(w, "do { if (t%u > t%u) break;", counter, trips);
    else
       line(w, "for (; t%u < t%u; ++t%u) {", counter, trips, counter);
 

@@ -16,10 +16,6 @@ struct slot {
    uint32_t offset;
 };
 
-struct word {
-   uint32_t offset, busy_until;
-};
-
 static bool
 slot_of(const struct agxc_instr *instr, uint32_t *twice_slot)
 {
@@ -67,25 +63,39 @@ outermost_loop(const struct agxc_block *block)
    return loop;
 }
 
-static void
-place_slot(struct agxc_program *program, struct util_dynarray *words,
-           struct slot *slot, uint32_t start)
+static int
+compare_ends(const void *left, const void *right)
 {
-   slot->placed = true;
+   const struct slot *a = *(struct slot *const *)left;
+   const struct slot *b = *(struct slot *const *)right;
 
-   util_dynarray_foreach(words, struct word, word) {
-      if (word->busy_until < start) {
-         word->busy_until = slot->end;
-         slot->offset = word->offset;
-         return;
-      }
+   if (a->end != b->end)
+      return a->end < b->end ? -1 : 1;
+
+   return a < b ? -1 : 1;
+}
+
+/* The slots that are used, in the order in which their words come free. */
+static struct slot **
+order_by_end(const struct agxc_program *program, struct slot *slots,
+             unsigned num_slots, const uint32_t *block_starts)
+{
+   struct slot **order = agxc_scratch_array(program, struct slot *, num_slots);
+   unsigned count = 0;
+
+   for (struct slot *slot = slots; slot < slots + num_slots; slot++) {
+      if (!slot->block)
+         continue;
+
+      /* It may be read on a later trip round a loop that uses it. */
+      if (slot->shared && slot->block->loop)
+         slot->end = block_starts[outermost_loop(slot->block)->closer->index];
+
+      order[count++] = slot;
    }
 
-   struct word word = {program->stack_bytes, slot->end};
-
-   util_dynarray_append(words, word);
-   slot->offset = word.offset;
-   program->stack_bytes += 4;
+   qsort(order, count, sizeof(struct slot *), compare_ends);
+   return order;
 }
 
 bool
@@ -96,10 +106,9 @@ agxc_lay_out_stack(struct agxc_allocator *ra, unsigned num_slots)
    uint32_t *starts =
       agxc_scratch_array(program, uint32_t, program->num_blocks + 1);
    uint32_t twice_slot;
-   struct util_dynarray words;
 
-   util_dynarray_init(&words, program->compilation->scratch);
    measure_slots(program, slots, starts);
+   struct slot **next_free = order_by_end(program, slots, num_slots, starts);
 
    agxc_foreach_block(program, block) {
       agxc_foreach_instr(block, instr) {
@@ -109,16 +118,17 @@ agxc_lay_out_stack(struct agxc_allocator *ra, unsigned num_slots)
          struct slot *slot = &slots[twice_slot / 2];
 
          if (!slot->placed) {
-            const struct agxc_block *first = outermost_loop(block);
-            const struct agxc_block *last = outermost_loop(slot->block);
+            uint32_t start = slot->shared && block->loop
+                                ? starts[outermost_loop(block)->index]
+                                : instr->index;
 
-            /* It may be read on a later trip round a loop that uses it. */
-            if (slot->shared && last)
-               slot->end = starts[last->closer->index];
-
-            place_slot(program, &words, slot,
-                       slot->shared && first ? starts[first->index]
-                                             : instr->index);
+            slot->placed = true;
+            if ((*next_free)->end < start) {
+               slot->offset = (*next_free++)->offset;
+            } else {
+               slot->offset = program->stack_bytes;
+               program->stack_bytes += 4;
+            }
          }
 
          uint32_t offset = slot->offset + 2 * (twice_slot % 2);

@@ -67,6 +67,9 @@ struct agxc_allocation {
 
    /* Its uses' positions, as a range of agxc_allocator.uses */
    uint32_t first_use, end_use;
+
+   /* The position of its next use, unless allocation has passed that */
+   uint32_t ahead;
 };
 
 struct agxc_placement {

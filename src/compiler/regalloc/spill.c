@@ -117,10 +117,10 @@ agxc_used_in_loop(const struct agxc_allocator *ra, uint32_t value,
           ra->blocks[header->closer->index].start;
 }
 
-uint64_t
-agxc_next_use(const struct agxc_allocator *ra, uint32_t value)
+static uint64_t
+distance_in_loops(const struct agxc_allocator *ra, uint32_t value)
 {
-   uint32_t now = ra->position, ahead = use_from(ra, value, now);
+   uint32_t now = ra->position, ahead = ra->values[value].ahead;
    uint64_t exits = 0;
 
    for (const struct agxc_block *loop = ra->block->loop; loop;
@@ -140,6 +140,18 @@ agxc_next_use(const struct agxc_allocator *ra, uint32_t value)
    return exits + (ahead - now);
 }
 
+uint64_t
+agxc_next_use(const struct agxc_allocator *ra, uint32_t value)
+{
+   uint32_t *ahead = &ra->values[value].ahead;
+
+   if (*ahead <= ra->position)
+      *ahead = use_from(ra, value, ra->position);
+
+   return ra->block->loop ? distance_in_loops(ra, value)
+                          : *ahead - ra->position;
+}
+
 uint32_t
 agxc_choose_victim(const struct agxc_allocator *ra,
                    const struct agxc_register_set *keep)
@@ -147,11 +159,11 @@ agxc_choose_victim(const struct agxc_allocator *ra,
    uint32_t victim = 0;
    uint64_t furthest = 0;
 
-   for (unsigned reg = 0; reg < ra->limit; reg++) {
+   for (unsigned reg = 0, size; reg < ra->limit; reg += size) {
       uint32_t value = ra->owners[reg];
 
-      if (!value || ra->values[value].reg != reg ||
-          agxc_set_has_any(keep, reg, agxc_value_size(ra, value)))
+      size = value && ra->owners[reg ^ 1] == value ? 2 : 1;
+      if (!value || agxc_set_has_any(keep, reg, size))
          continue;
 
       /* Losing a value costs less if it needs no store, or no load either. */

@@ -176,12 +176,14 @@ coalesced_register(const struct agxc_allocator *ra,
    return reg;
 }
 
-/* Returns AGXC_NO_REG for a phi that had better start on the stack. */
+/* Returns AGXC_NO_REG for a phi that had better start on the stack. It never
+ * evicts one of the other `phis`, whose store would come too late.
+ */
 static unsigned
-any_register(struct agxc_allocator *ra, const struct agxc_instr *phi)
+any_register(struct agxc_allocator *ra, const struct agxc_instr *phi,
+             const struct agxc_register_set *phis)
 {
    unsigned reg = agxc_preferred_range(ra, phi->dest, 1, &ra->free);
-   struct agxc_register_set phis = {0};
 
    while (reg == AGXC_NO_REG &&
           (reg = agxc_find_range(ra, &ra->free, phi->dest->size)) ==
@@ -189,13 +191,7 @@ any_register(struct agxc_allocator *ra, const struct agxc_instr *phi)
       if (agxc_grow(ra))
          continue;
 
-      /* Another phi's store would come too late for it. */
-      agxc_foreach_phi(phi->block, other) {
-         if (ra->values[other->dest->value].reg != AGXC_NO_REG)
-            agxc_set_add(&phis, ra->values[other->dest->value].reg, 1);
-      }
-
-      uint32_t victim = agxc_choose_victim(ra, &phis);
+      uint32_t victim = agxc_choose_victim(ra, phis);
 
       if (!victim ||
           agxc_next_use(ra, victim) < agxc_next_use(ra, phi->dest->value))
@@ -209,11 +205,13 @@ any_register(struct agxc_allocator *ra, const struct agxc_instr *phi)
 
 static void
 define_phi(struct agxc_allocator *ra, const struct agxc_instr *phi,
-           unsigned reg)
+           unsigned reg, struct agxc_register_set *phis)
 {
    struct agxc_web *web = agxc_web(ra, phi->dest->value);
 
    agxc_define(ra, phi->dest->value, reg);
+   if (reg != AGXC_NO_REG)
+      agxc_set_add(phis, reg, phi->dest->size);
 
    if (!web->exported || phi->block->kind == AGXC_BLOCK_LOOP)
       web->wish = reg;
@@ -223,16 +221,18 @@ define_phi(struct agxc_allocator *ra, const struct agxc_instr *phi,
 static void
 place_phis(struct agxc_allocator *ra, const struct agxc_block *block)
 {
+   struct agxc_register_set phis = {0};
+
    agxc_foreach_phi(block, phi) {
       unsigned reg = coalesced_register(ra, phi);
 
       if (reg != AGXC_NO_REG)
-         define_phi(ra, phi, reg);
+         define_phi(ra, phi, reg, &phis);
    }
 
    agxc_foreach_phi(block, phi) {
       if (ra->values[phi->dest->value].reg == AGXC_NO_REG)
-         define_phi(ra, phi, any_register(ra, phi));
+         define_phi(ra, phi, any_register(ra, phi, &phis), &phis);
    }
 }
 

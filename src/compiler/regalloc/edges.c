@@ -14,6 +14,9 @@ struct edge {
    /* Slots from num_slots on are temporaries. */
    uint32_t num_slots;
 
+   /* By slot: the latest predecessor on whose edge a phi reads it */
+   const struct agxc_block **read_from;
+
    /* A word that stack-to-stack moves go through, or AGXC_NO_REG */
    unsigned carrier;
    bool carrier_saved;
@@ -86,20 +89,15 @@ return_carrier(struct edge *e)
    e->carrier_saved = false;
 }
 
-/* Whether a phi's slot holds a value that some phi has yet to read. */
-static bool
-slot_is_read(const struct edge *e, const struct agxc_instr *phi)
+static void
+mark_read_slots(struct edge *e)
 {
-   uint32_t slot = agxc_stack_slot(e->ra, phi->dest->value);
+   agxc_foreach_phi(e->succ, phi) {
+      struct agxc_ref src = phi_source(e, phi);
 
-   agxc_foreach_phi(e->succ, other) {
-      struct agxc_ref src = phi_source(e, other);
-
-      if (src.kind == AGXC_REF_SSA && agxc_stack_slot(e->ra, src.value) == slot)
-         return true;
+      if (src.kind == AGXC_REF_SSA)
+         e->read_from[agxc_stack_slot(e->ra, src.value)] = e->pred;
    }
-
-   return false;
 }
 
 /* A phi whose slot is still to be read goes to a temporary for now, which is
@@ -108,6 +106,8 @@ slot_is_read(const struct edge *e, const struct agxc_instr *phi)
 static void
 store_stack_phis(struct edge *e)
 {
+   mark_read_slots(e);
+
    for (unsigned round = 0; round < 2; round++) {
       agxc_foreach_phi(e->succ, phi) {
          struct agxc_ref from = phi_source(e, phi);
@@ -119,13 +119,11 @@ store_stack_phis(struct edge *e)
              (from.kind == AGXC_REF_REG) != (round == 0))
             continue;
 
-         if (slot_is_read(e, phi))
-            phi->index = e->num_slots++;
+         uint32_t slot = agxc_stack_slot(e->ra, phi->dest->value);
+         if (e->read_from[slot] == e->pred)
+            slot = phi->index = e->num_slots++;
 
-         agxc_store_to_slot(
-            &e->b,
-            phi->index ? phi->index : agxc_stack_slot(e->ra, phi->dest->value),
-            round == 0 ? from : carry(e, from));
+         agxc_store_to_slot(&e->b, slot, round == 0 ? from : carry(e, from));
       }
    }
 
@@ -189,9 +187,14 @@ resolve_edge(struct edge *e)
       agxc_occupy(ra, exit.places[i].value, exit.places[i].reg);
 
    e->b = agxc_before_exit(ra->program, ra->program->blocks[e->pred->index]);
-   store_stack_phis(e);
+
+   if (ra->uses_stack)
+      store_stack_phis(e);
+
    move_registers(e);
-   empty_temporaries(e);
+
+   if (ra->uses_stack)
+      empty_temporaries(e);
 
    for (unsigned i = 0; i < exit.count; i++)
       agxc_vacate(ra, exit.places[i].value);
@@ -221,6 +224,11 @@ agxc_resolve_edges(struct agxc_allocator *ra)
 {
    struct edge e = {.ra = ra, .carrier = AGXC_NO_REG};
    e.num_slots = carrier_slot(&e) + 1;
+
+   if (ra->uses_stack) {
+      e.read_from = agxc_scratch_array(ra->program, const struct agxc_block *,
+                                       e.num_slots);
+   }
 
    agxc_foreach_block(ra->program, block) {
       if (!agxc_needs_edge_moves(block))

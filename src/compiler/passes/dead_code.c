@@ -6,19 +6,27 @@
 
 #include "compiler/passes/passes.h"
 
+/* One walk from the end finds each use before its definition, except round a
+ * loop. So what has no use yet is only flagged as removed, and can be revived.
+ */
 struct marker {
-   struct util_dynarray work;
+   struct agxc_program *program;
+
+   /* Of instructions: those revived whose sources are still to be counted, and
+    * those that had an unused result when the walk came to them
+    */
+   struct util_dynarray revived, doubtful;
 
    /* By the block before it: an if or a loop has something that is kept. */
    bool *region_kept;
 };
 
 static void
-keep(struct marker *m, struct agxc_instr *instr)
+revive(struct marker *m, struct agxc_instr *instr)
 {
-   if (instr && !instr->index) {
-      instr->index = true;
-      util_dynarray_append(&m->work, instr);
+   if (instr->flags & AGXC_INSTR_REMOVED) {
+      instr->flags &= ~AGXC_INSTR_REMOVED;
+      util_dynarray_append(&m->revived, instr);
    }
 }
 
@@ -32,49 +40,80 @@ keep_scopes(struct marker *m, const struct agxc_block *block)
       m->region_kept[scope->before->index] = true;
 
       if (scope->kind != AGXC_BLOCK_LOOP) {
-         keep(m, agxc_terminator(scope->before));
+         revive(m, agxc_terminator(scope->before));
          continue;
       }
 
       for (unsigned i = 0; i < scope->closer->num_preds; i++)
-         keep(m, agxc_terminator(scope->closer->preds[i]));
+         revive(m, agxc_terminator(scope->closer->preds[i]));
    }
 }
 
 static void
-mark(struct agxc_program *program, struct marker *m)
+keep(struct marker *m, const struct agxc_instr *instr)
 {
-   agxc_foreach_block(program, block) {
-      agxc_foreach_instr(block, instr) {
-         instr->index = false;
+   struct agxc_value *values = m->program->values;
 
-         if (agxc_has_side_effects(instr) && !agxc_is_if(instr) &&
-             instr->op != AGXC_OP_BREAK)
-            keep(m, instr);
-      }
+   keep_scopes(m, instr->block);
+
+   for (unsigned i = 0; instr->op == AGXC_OP_PHI && i < instr->num_srcs; i++)
+      keep_scopes(m, instr->block->preds[i]);
+
+   agxc_foreach_ssa_src(instr, src) {
+      if (values[src->value].uses++ == 0)
+         revive(m, values[src->value].def);
+   }
+}
+
+static bool
+is_needed(const struct marker *m, const struct agxc_instr *instr)
+{
+   agxc_foreach_ssa_dest(instr, dest) {
+      if (m->program->values[dest->value].uses)
+         return true;
    }
 
-   agxc_foreach_block(program, block) {
-      /* A loop that is never left keeps lanes from what follows it. */
-      if (block->kind == AGXC_BLOCK_LOOP && block->num_preds &&
-          !block->closer->num_preds)
-         keep_scopes(m, block);
+   if (agxc_is_if(instr))
+      return m->region_kept[instr->block->index];
+
+   if (instr->op == AGXC_OP_BREAK) {
+      return instr->block->succs[0] &&
+             m->region_kept[instr->block->loop->before->index];
    }
 
-   while (m->work.size) {
-      struct agxc_instr *instr =
-         util_dynarray_pop(&m->work, struct agxc_instr *);
+   return agxc_has_side_effects(instr);
+}
 
-      keep_scopes(m, instr->block);
+static bool
+has_unused_tail(const struct agxc_program *program,
+                const struct agxc_instr *instr)
+{
+   return instr->num_dests && instr->dest->kind == AGXC_REF_SSA &&
+          !program->values[instr->dest[instr->num_dests - 1].value].uses;
+}
 
-      for (unsigned i = 0; instr->op == AGXC_OP_PHI && i < instr->num_srcs; i++)
-         keep_scopes(m, instr->block->preds[i]);
+static void
+mark_block(struct marker *m, struct agxc_block *block)
+{
+   /* A loop that is never left keeps lanes from what follows it. */
+   if (block->kind == AGXC_BLOCK_LOOP && block->num_preds &&
+       !block->closer->num_preds)
+      keep_scopes(m, block);
 
-      agxc_foreach_ssa_src(instr, src) {
-         if (program->values[src->value].uses++ == 0)
-            keep(m, program->values[src->value].def);
-      }
+   agxc_foreach_instr_reverse(block, instr) {
+      bool needed = is_needed(m, instr);
+
+      if (needed)
+         keep(m, instr);
+      else
+         instr->flags |= AGXC_INSTR_REMOVED;
+
+      if (!needed || has_unused_tail(m->program, instr))
+         util_dynarray_append(&m->doubtful, instr);
    }
+
+   while (m->revived.size)
+      keep(m, util_dynarray_pop(&m->revived, struct agxc_instr *));
 }
 
 static bool
@@ -97,8 +136,7 @@ drop_unused_results(const struct agxc_program *program,
    if (!atomic && !is_plain_load(instr))
       return;
 
-   while (instr->num_dests &&
-          !program->values[instr->dest[instr->num_dests - 1].value].uses)
+   while (has_unused_tail(program, instr))
       instr->num_dests--;
 
    if (!atomic)
@@ -139,23 +177,24 @@ bool
 agxc_eliminate_dead_code(struct agxc_program *program)
 {
    struct marker m = {
+      .program = program,
       .region_kept = agxc_scratch_array(program, bool, program->num_blocks),
    };
 
-   util_dynarray_init(&m.work, program->compilation->scratch);
+   util_dynarray_init(&m.revived, program->compilation->scratch);
+   util_dynarray_init(&m.doubtful, program->compilation->scratch);
 
    for (unsigned i = 0; i < program->num_values; i++)
       program->values[i].uses = 0;
 
-   mark(program, &m);
+   agxc_foreach_block_reverse(program, block)
+      mark_block(&m, block);
 
-   agxc_foreach_block(program, block) {
-      agxc_foreach_instr_safe(block, instr) {
-         if (instr->index)
-            drop_unused_results(program, instr);
-         else
-            agxc_remove(instr);
-      }
+   util_dynarray_foreach(&m.doubtful, struct agxc_instr *, instr) {
+      if ((*instr)->flags & AGXC_INSTR_REMOVED)
+         agxc_remove(*instr);
+      else
+         drop_unused_results(program, *instr);
    }
 
    remove_dead_regions(program, m.region_kept);

@@ -112,8 +112,8 @@ add_ordering(struct agxc_graph *graph, struct history *h,
    }
 }
 
-unsigned
-agxc_largest_block(const struct agxc_program *program)
+static unsigned
+largest_block(const struct agxc_program *program)
 {
    unsigned largest = 0;
 
@@ -126,9 +126,10 @@ agxc_largest_block(const struct agxc_program *program)
 struct agxc_graph
 agxc_graph_create(struct agxc_program *program)
 {
-   unsigned capacity = agxc_largest_block(program);
+   unsigned capacity = largest_block(program);
    struct agxc_graph graph = {
       .program = program,
+      .capacity = capacity,
       .nodes = agxc_scratch_array(program, struct agxc_node, capacity),
       .order = agxc_scratch_array(program, uint32_t, capacity),
       .pressure = agxc_scratch_array(program, int, capacity),

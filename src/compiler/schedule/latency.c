@@ -286,8 +286,7 @@ agxc_latency_scheduler(struct agxc_graph *graph)
 
    s->graph = graph;
    s->uses = agxc_scratch_array(program, struct value_use, program->num_values);
-   s->finish =
-      agxc_scratch_array(program, uint32_t, agxc_largest_block(program));
+   s->finish = agxc_scratch_array(program, uint32_t, graph->capacity);
    return s;
 }
 

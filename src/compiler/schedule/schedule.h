@@ -25,7 +25,7 @@ struct agxc_graph {
    struct agxc_block *block;
 
    struct agxc_node *nodes;
-   unsigned num_nodes;
+   unsigned num_nodes, capacity;
 
    /* Of uint32_t */
    struct util_dynarray edges;
@@ -70,5 +70,3 @@ struct agxc_latency_scheduler *agxc_latency_scheduler(struct agxc_graph *graph);
 /* Reorders the block, raising its pressure no higher than `budget`. */
 void agxc_hide_latency(struct agxc_latency_scheduler *scheduler,
                        unsigned budget);
-
-unsigned agxc_largest_block(const struct agxc_program *program);

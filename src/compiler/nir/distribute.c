@@ -283,11 +283,17 @@ agxc_nir_distribute(nir_function_impl *impl)
          nir_alu_instr *alu = nir_instr_as_alu(instr);
          nir_def *result = distribute(&d, alu);
 
-         if (result) {
-            nir_def_rewrite_uses(&alu->def, result);
+         if (!result)
+            continue;
+
+         nir_def_rewrite_uses(&alu->def, result);
+         progress = true;
+
+         /* A product with zero could take d.sign with it. */
+         if (nir_def_is_const(result))
+            nir_instr_remove(instr);
+         else
             nir_instr_free_and_dce(instr);
-            progress = true;
-         }
       }
    }
 

@@ -65,6 +65,18 @@ TEST_F(ControlFlow, AConditionalBreakIsOneWhile)
              "mov_imm label iadd while_icmp jmp_exec_any pop_exec");
 }
 
+TEST_F(ControlFlow, ATestAtTheTopSparesTheLastTrip)
+{
+   const std::string text = "r2 = mov_imm 0; loop:;"
+                            "if_icmp r2, r1 cond=ueq nest=1; then:; break;"
+                            "else:; endif:;" +
+                            work + "endloop:; export r2 half=4";
+
+   EXPECT_EQ(run(text, "frame").word(2), inputs[1]);
+   EXPECT_EQ(program().without(":").between("^label", "^pop").opcodes(),
+             "iadd while_icmp jmp_exec_any");
+}
+
 TEST_F(ControlFlow, TheSampleLoopsCounterIsLeftAlone)
 {
    settings.stage = AGXC_SIM_FRAGMENT;
@@ -151,6 +163,15 @@ TEST_F(Skip, JumpsOverAStop)
 {
    EXPECT_BEFORE(lowered(test + "stop; else:; endif:", "skip_inactive"),
                  "jmp_exec_none", "^stop");
+}
+
+TEST_F(Skip, AnElectedLaneIsAlwaysThere)
+{
+   EXPECT_COUNT(lowered("r1 = get_sr index=simd_active_index;"
+                        "if_icmp r1, 0 cond=ueq nest=1; then:;" +
+                           much_work + "else:; endif:",
+                        "skip_inactive"),
+                "jmp", 0);
 }
 
 TEST_F(Skip, AJumpInAnIfStaysInItsLoop)

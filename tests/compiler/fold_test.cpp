@@ -225,6 +225,18 @@ TEST_F(Fold, SelectingOnAConjunctionNeedsNoBoolean)
    }
 }
 
+TEST_F(Fold, ABranchOnAConditionAndABoundNeedsNoBoolean)
+{
+   for (std::string invert : {"", " invert=1"}) {
+      EXPECT_COUNT(folded("%4l = icmpsel %1, %2, 1l, 0l cond=slt;"
+                          "%5l = icmpsel %2, %3, 1l, 0l cond=ult;"
+                          "%6l = bitop %4l, %5l table=8;"
+                          "if_icmp %6l, 0l cond=ueq nest=1" +
+                          invert + "; then:; else:; endif:; %7 = phi %1, %3"),
+                   "icmpsel|bitop", 1);
+   }
+}
+
 TEST_F(Fold, ABoundsCheckSaturatesAtBothEnds)
 {
    inputs[1] = lanes_of([](unsigned lane) { return lane % 8 * 3 - 12; });

@@ -17,7 +17,7 @@ class FromNir : public Pass {
    Listing compiled(const std::string &body, const char *last = "optimize")
    {
       std::string text =
-         "shader: MESA_SHADER_COMPUTE; workgroup_size: 32, 1, 1;"
+         "shader: MESA_SHADER_COMPUTE; workgroup_size: 32, 1, 1;" + header +
          "decl_function main () (entrypoint); impl main {; block b0:;"
          "32 %1 = @load_subgroup_invocation; 64 %2 = @load_preamble (base=0);"
          "32 %80 = load_const (0x40); 32 %81 = amul %1, %80;"
@@ -68,6 +68,7 @@ class FromNir : public Pass {
 
    const std::string store_indices =
       "(wrmask=x, access=none, align_mul=4, align_offset=0);";
+   std::string header;
    int stores = 200;
 };
 
@@ -239,6 +240,92 @@ TEST_F(Reassociate, SubtractionsKeepTheirSigns)
                                 store("%12", 0));
 
    EXPECT_EQ(outcome.memory[16 * 7], 7 - uniforms[2] - uniforms[3]);
+}
+
+TEST_F(Reassociate, AUniformFactorMovesIntoTheTerms)
+{
+   /* (2 * lane + 3) * 3 */
+   uniforms[2] = 0x40000000;
+   uniforms[3] = 0x40400000;
+
+   Outcome outcome = outcome_of("32 %9 = u2f32 %1; 32 %10 = fmul %9, %4;"
+                                "32 %11 = fadd %10, %5; 32 %12 = fmul %11, %5;"
+                                "32 %13 = f2u32 %12;" +
+                                store("%13", 0));
+
+   EXPECT_EQ(outcome.memory[16 * 7], 51u);
+   EXPECT_COUNT(program(), "fadd|fmul|ffma", 1);
+}
+
+TEST_F(Reassociate, AnIntegerFactorMovesIntoTheTerms)
+{
+   Outcome outcome = outcome_of("32 %10 = iadd %7, %4; 32 %11 = imul %10, %5;" +
+                                store("%11", 0));
+
+   EXPECT_EQ(outcome.memory[16], (0x80000000 + uniforms[2]) * uniforms[3]);
+   EXPECT_COUNT(program(), "iadd.*u[0-9]", 0);
+}
+
+/* The first choice of sign is multiplied by zero, and the second is not. */
+TEST_F(Reassociate, ASignOutlivesADeadUse)
+{
+   Outcome outcome = outcome_of(
+      "32 %9 = u2f32 %1; 1 %10 = ult %8, %6; 32 %11 = fneg %9;"
+      "32 %12 = bcsel %10, %11, %9; 32 %13 = load_const (0x0);"
+      "32 %14 = fmul %12, %13;" +
+      store("%14", 0) +
+      "32 %15 = u2f32 %6; 32 %16 = fneg %15; 32 %17 = bcsel %10, %15, %16;"
+      "32 %18 = f2i32 %17;" +
+      store("%18", 2));
+
+   /* Lane 7 has three bits set, and lane 8 one. */
+   EXPECT_EQ(outcome.memory[16 * 7 + 2], 3u);
+   EXPECT_EQ(outcome.memory[16 * 8 + 2], uint32_t(-1));
+}
+
+class Tables : public FromNir {
+ protected:
+   /* Looks up entry `lane % 8` of 100 to 107, of which `first` is stored. */
+   Outcome look_up(const std::string &first)
+   {
+      header = "scratch: 32;";
+
+      std::string body;
+
+      for (int i = 0; i < 8; i++) {
+         char line[200];
+         snprintf(line, sizeof(line),
+                  "32 %%2%d = load_const (0x%x); 32 %%3%d = load_const (0x%x);"
+                  "@store_scratch (%s, %%3%d) (align_mul=4, "
+                  "align_offset=0, wrmask=x);",
+                  i, 100 + i, i, 4 * i,
+                  i ? ("%2" + std::to_string(i)).c_str() : first.c_str(), i);
+         body += line;
+      }
+
+      return outcome_of(body +
+                        "32 %10 = load_const (0x7); 32 %11 = iand %1, %10;"
+                        "32 %12 = imul %11, %31; 32 %13 = @load_scratch (%12) "
+                        "(access=none, align_mul=4, align_offset=0);" +
+                        store("%13", 0));
+   }
+};
+
+TEST_F(Tables, AConstantTableNeedsNoStack)
+{
+   Outcome outcome = look_up("%20");
+
+   EXPECT_EQ(info().stack_words, 0u);
+   for (unsigned lane = 0; lane < AGXC_SIM_LANES; lane++)
+      EXPECT_EQ(outcome.memory[16 * lane], 100 + lane % 8);
+}
+
+TEST_F(Tables, OneVariableEntryIsStillRead)
+{
+   Outcome outcome = look_up("%1");
+
+   for (unsigned lane = 0; lane < AGXC_SIM_LANES; lane++)
+      EXPECT_EQ(outcome.memory[16 * lane], lane % 8 ? 100 + lane % 8 : lane);
 }
 
 } // namespace

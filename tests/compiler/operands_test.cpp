@@ -115,6 +115,27 @@ TEST_F(Legalize, NeighboursShareAMove)
    EXPECT_EQ(moves("%4 = imad %1, 1000, 1000"), 1u);
 }
 
+TEST_F(Legalize, AConstantGroupIsMadeOnce)
+{
+   const std::string store =
+      "device_store [1 2 3 4]32, [u0 u1]64, %1 format=i32 mask=xyzw;";
+
+   EXPECT_COUNT(after("legalize", "emit", "inputs;" + store + store),
+                "^r[1-9][0-9]* = mov_imm", 4);
+}
+
+TEST_F(Legalize, AnArmThatOnlySetsAConstantNeedsNoElse)
+{
+   Outcome outcome = run("inputs; if_icmp %1, 99 cond=ult nest=1; then:;"
+                         "%4 = iadd %2, 1; else:; endif:; %5 = phi %4, 1000;"
+                         "export %5 half=8");
+
+   EXPECT_COUNT(program(), "else_", 0);
+   EXPECT_EQ(outcome.word(4), lanes_of([&](unsigned lane) {
+                return inputs[1][lane] < 99 ? inputs[2][lane] + 1 : 1000;
+             }));
+}
+
 TEST_F(Legalize, ASamplerThatThePreambleLeftGoesByItsNumber)
 {
    EXPECT_EQ(moves("%4l = sampler [u2]64, %1, %2l"), 1u);

@@ -116,6 +116,25 @@ TEST_F(Preamble, ALoopMovesIfAllThreadsTakeTheSameTrips)
              lanes_of([](unsigned lane) { return lane % 2 ? 24 : 6; }));
 }
 
+TEST_F(Preamble, WhatBothArmsComputeTakesOneUniform)
+{
+   auto branch_on = [](const std::string &condition) {
+      return "inputs; if_icmp " + condition +
+             ", 99 cond=ult nest=1; then:; %4 = imad u2, u3, 1;"
+             "%5 = iadd %4, %2; else:; %6 = imad u2, u3, 1; %7 = iadd %6, %3;"
+             "endif:; %8 = phi %5, %7; export %8 half=2";
+   };
+
+   expect_same_outcome(branch_on("%1"));
+   EXPECT_EQ(info().uniforms, settings.reserved_uniforms + 2);
+
+   /* The preamble may run just one arm of this. */
+   for (uint32_t condition : {0, 100}) {
+      uniforms[4] = condition;
+      expect_same_outcome(branch_on("u4"));
+   }
+}
+
 TEST_F(Preamble, ABaseAddressLandsWhereALoadCanReadIt)
 {
    const std::string text =

@@ -140,7 +140,7 @@ drop_unused_results(const struct agxc_program *program,
       instr->num_dests--;
 
    if (!atomic)
-      instr->payload.mem.mask = BITFIELD_MASK(instr->num_dests);
+      instr->payload.mem.mask = BITFIELD_BIT(instr->num_dests) - 1;
 }
 
 /* The block after a dead if or loop joins the one before it. */

@@ -45,7 +45,7 @@ plain_access(struct agxc_selector *s, const nir_def *def)
                           .format = def->bit_size <= 8    ? AGXC_FORMAT_I8
                                     : def->bit_size == 16 ? AGXC_FORMAT_I16
                                                           : AGXC_FORMAT_I32,
-                          .mask = BITFIELD_MASK(agxc_num_refs(def)),
+                          .mask = BITFIELD_BIT(agxc_num_refs(def)) - 1,
                        });
 }
 

@@ -46,7 +46,8 @@ def read_profile(piglit: Path, name: str) -> list[Test]:
     with gzip.open(piglit / "tests" / f"{name}.xml.gz") as file:
         tests = ElementTree.parse(file).getroot()
 
-    return sorted((test.attrib["name"], ast.literal_eval(option.attrib["value"]))
+    return sorted((test.attrib["name"],
+                   ast.literal_eval(option.attrib["value"]))
                   for test in tests for option in test
                   if option.get("name") == "command")
 

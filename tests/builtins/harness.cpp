@@ -154,8 +154,9 @@ Program::run(std::vector<test_record> &records, Buffer &memory,
              test_space generic_space, const agxc_sim_launch &launch) const
 {
    Buffer table(RECORDS, Bytes(records.size() * sizeof(test_record)));
-   agxc_dispatch dispatch = make_dispatch(
-      records.size(), {RECORDS, memory.address}, {generic_space, 0, 0, 0});
+   agxc_dispatch dispatch =
+      make_dispatch(records.size(), {RECORDS, memory.address},
+                    {uint8_t(generic_space), 0, 0, 0});
 
    dispatch.workgroup_size[0] = kernel->workgroup_size[0];
    memcpy(table.bytes.data(), records.data(), table.bytes.size());

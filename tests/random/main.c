@@ -192,7 +192,7 @@ record(struct run *run, struct program *program, struct judgement result)
 static void
 run_seeds(struct run *run, uint64_t first, unsigned count)
 {
-   struct program *programs[BATCH];
+   struct program *programs[BATCH] = {0};
    struct judgement results[BATCH];
 
    for (unsigned i = 0; i < count; ++i)

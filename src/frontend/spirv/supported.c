@@ -110,9 +110,10 @@ least_size(const glsl_type *type)
    if (glsl_type_is_array(type))
       return glsl_get_length(type) * least_size(glsl_get_array_element(type));
 
-   if (glsl_type_is_numeric(type) || glsl_type_is_boolean(type))
-      return glsl_get_components(type) *
-             DIV_ROUND_UP(glsl_get_bit_size(type), 8);
+   if (glsl_type_is_numeric(type) || glsl_type_is_boolean(type)) {
+      unsigned bytes = DIV_ROUND_UP(glsl_get_bit_size(type), 8);
+      return glsl_get_components(type) * bytes;
+   }
 
    double size = 0;
 

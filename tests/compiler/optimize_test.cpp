@@ -200,6 +200,14 @@ TEST_F(Narrow, LeavesAWordWhoseHighBitsMatter)
    }
 }
 
+TEST_F(Narrow, AHighHalfThatIsNamedMustExist)
+{
+   EXPECT_EQ(refusal("inputs; %4 = iadd %1, %2; %5l = bitop %4h, 0l table=8;"
+                     "export %5l half=2",
+                     "narrow"),
+             "");
+}
+
 TEST_F(Narrow, DropsAMaskOfBitsThatNobodyReads)
 {
    auto masked = [](const std::string &mask) {

@@ -189,9 +189,13 @@ select_lod(struct agxc_selector *s, nir_tex_instr *tex, struct fetch *f)
          f->op == AGXC_OP_TEXTURE_SAMPLE &&
          s->compilation->info->stage == MESA_SHADER_FRAGMENT;
 
-      if (has_derivatives || !agxc_is_imm(*agxc_def_refs(s, lod), 0)) {
+      /* NIR folds gradients of zero into a level of the wrong size. */
+      struct agxc_ref level = *agxc_def_refs(s, lod);
+      bool is_zero = agxc_is_imm(level, 0);
+
+      if (has_derivatives || !is_zero) {
          f->payload.lod = AGXC_LOD_EXPLICIT;
-         append_def(s, &f->lod, lod);
+         append(s, &f->lod, is_zero ? agxc_imm(0, 1) : level);
       }
    }
 }

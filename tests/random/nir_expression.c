@@ -4,7 +4,7 @@
  *
  *    u2u, i2i, u2f, i2f, f2u, f2i, b2i, b2f   conversions to the result's size
  *    reduce:OP and the scans                  with their reduction_op
- *    lane(), active(LANE)
+ *    lane(), active(LANE), last(VECTOR)
  *
  * A number takes the type and size that its place calls for.
  */
@@ -84,7 +84,8 @@ build_intrinsic(struct reader *r, const char *name, const char *reduction,
    nir_intrinsic_instr *intr = nir_intrinsic_instr_create(r->b->shader, op);
 
    for (unsigned i = 0; i < info->num_srcs; ++i)
-      intr->src[i] = nir_src_for_ssa(terms[i].def);
+      intr->src[i] = nir_src_for_ssa(
+         terms[i].def ?: nir_imm_int(r->b, (int)terms[i].number));
 
    if (reduction)
       nir_intrinsic_set_reduction_op(intr, find_alu(reduction));
@@ -136,6 +137,9 @@ build_call(struct reader *r, char *name, const struct term *terms)
 
    if (!strcmp(name, "lane"))
       return nir_load_subgroup_invocation(b);
+
+   if (!strcmp(name, "last"))
+      return nir_channel(b, terms[0].def, terms[0].def->num_components - 1);
 
    if (!strcmp(name, "active")) {
       nir_def *mask = nir_ballot(b, 1, 32, nir_imm_true(b));

@@ -84,6 +84,19 @@ add_descriptor(struct lookup *l, const struct program *program)
    }
 }
 
+/* A sampler has both a descriptor in the heap and a number. */
+static void
+add_sampler(struct lookup *l)
+{
+   nir_builder *b = l->b;
+   nir_def *index = nir_iand_imm(b, l->sources[1], 3);
+
+   add(l, nir_tex_src_sampler_handle,
+       nir_bindless_sampler_agx(b, nir_imul_imm(b, index, 8),
+                                nir_iadd_imm(b, nir_u2u16(b, index), 32),
+                                .desc_set = HEAP_UNIFORM));
+}
+
 nir_def *
 build_lookup(nir_builder *b, const struct program *program,
              const struct node *node, nir_def *const *sources)
@@ -101,6 +114,9 @@ build_lookup(nir_builder *b, const struct program *program,
                       is_fetch ? nir_type_uint32 : nir_type_float32));
    add_level(&l, op, axes);
    add_descriptor(&l, program);
+
+   if (!is_fetch && program->settings.promote_textures)
+      add_sampler(&l);
 
    if (!is_fetch && !choose(&l, 4))
       add(&l, nir_tex_src_backend2, nir_iand_imm(b, sources[2], 0xff));

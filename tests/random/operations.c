@@ -12,6 +12,8 @@
  * first source's type, signed type and width. GLSL
  * leaves much of floating point open, so there the values stay small multiples
  * of 1/8, which tame() sees to.
+ *
+ * An operation of weight 0 is too dear for programs, and is only probed.
  */
 
 #include "program.h"
@@ -81,6 +83,9 @@ const struct operation operations[] = {
    {"kkk", "idiv(a, " SIGNED_DIVISOR ")", "$S($a) / ($b + $U(1) < $U(2) ? $S(3) : $S($b))", 1},
    {"kkk", "irem(a, " SIGNED_DIVISOR ")", NULL, 1},
    {"kkk", "imod(a, " SIGNED_DIVISOR ")", NULL, 1},
+   {"888", "udiv(a, umax(b, 1))", NULL, 0},
+   {"888", "imod(a, " SIGNED_DIVISOR ")", NULL, 0},
+   {"ii", "idiv(a, -6)", NULL, 1},
    {"ii", "udiv(a, 7)", "$a / $U(7)", 1},
    {"ii", "imod(a, 10)", "$a % $U(10)", 1},
    {"iii", "uadd_sat(a, b)", NULL, 2},
@@ -110,6 +115,20 @@ const struct operation operations[] = {
    {"ww", "extract_i8(a, 1)", NULL, 1},
    {"44", "extract_i16(a, 1)", NULL, 1},
 
+   {"4444", "sdot_4x8_iadd(a, b, c)", NULL, 1},
+   {"4444", "udot_4x8_uadd_sat(a, b, c)", NULL, 1},
+
+   /* What drivers add. NIR folds bounds_agx as if it were signed. */
+   {"4444", "bounds_agx(a, ushr(b, 1), ushr(c, 1))", NULL, 2},
+   {"b44", "ult(iadd(umin(a, 4294967280), 15), b)", NULL, 3},
+   {"b44", "ult(uadd_sat(a, 3), b)", NULL, 3},
+   {"wwww", "imadshl_agx(a, b, c, 2)", NULL, 1},
+   {"wwww", "imsubshl_agx(a, b, c, 0)", NULL, 1},
+   {"4444", "extr_agx(a, b, c, 9)", NULL, 1},
+   {"884", "ulea_agx(a, b, 3)", NULL, 2},
+   {"884", "ilea_agx(a, b, 1)", NULL, 2},
+   {"422", "interleave(a, b)", NULL, 1},
+
    /* Integer sizes */
    {"ij", "u2u(a)", "$a", 25},
    {"ij", "i2i(a)", "$S($a)", 20},
@@ -119,6 +138,10 @@ const struct operation operations[] = {
    {"422", "pack_32_2x16_split(a, b)", "packUint2x16(u16vec2($a, $b))", 4},
    {"24", "unpack_32_2x16_split_y(a)", "unpackUint2x16($a).y", 4},
    {"41111", "pack_32_4x8(vec4(a, b, c, d))", "pack32(u8vec4($a, $b, $c, $d))", 2},
+   {"82222", "pack_64_4x16(vec4(a, b, c, d))", NULL, 2},
+   {"14", "last(unpack_32_4x8(a))", NULL, 2},
+   {"24", "last(unpack_32_2x16(a))", NULL, 2},
+   {"28", "last(unpack_64_4x16(a))", NULL, 2},
 
    /* Booleans */
    {"bii", "ieq(a, b)", "$a == $b", 4},
@@ -193,6 +216,11 @@ const struct operation operations[] = {
    {"4f", "f2i(fmin(fmax(a, -2e9), 2e9))", "int($a * 8388608.0)", 2},
    {"8f", "f2u(fmin(fmax(a, 0), 1e19))", "abs($a) * 1099511627776.0", 1},
    {"8f", "f2i(fmin(fmax(a, -9e18), 9e18))", "int64_t($a * 1099511627776.0)", 1},
+   {"x2", "i2f(i2i32(a))", NULL, 2},
+   {"ff", "fquantize2f16(a)", NULL, 1},
+   {"4ff", "pack_half_2x16(vec2(fmin(fmax(a, -99), 99), fsat(b)))", NULL, 1},
+   {"4ff", "pack_unorm_2x16(vec2(ffloor(fsat(a)), fceil(fsat(b))))", NULL, 1},
+   {"f4", "last(unpack_snorm_4x8(a))", NULL, 1, INEXACT},
    {"f4", "mov(a)", NULL, 3},
    {"h2", "mov(a)", NULL, 3},
    {"4f", "bcsel(feq(a, a), fadd(a, 1), 0)", "floatBitsToUint(abs($a) + 1.0)", 3},
@@ -238,6 +266,11 @@ const struct operation operations[] = {
    FROM_LANE("ttt4", "ior(iand(lane(), 28), iand(read_first_invocation(c), 3))",
              "quad_broadcast(a, iand(read_first_invocation(c), 3))",
              "LANE & 4 | 2", "subgroupQuadBroadcast($a, 2)"),
+   {"ttt4", "bcsel(active(ior(iand(lane(), 28), iand(c, 3))), "
+            "quad_broadcast(a, iand(c, 3)), b)", NULL, 1, ACROSS},
+   {"ttt", "bcsel(active(iadd(lane(), 5)), shuffle_down(a, 5), b)", NULL, 1, ACROSS},
+   {"ttt", "bcsel(active(ixor(lane(), 8)), shuffle_xor(a, 8), b)", NULL, 1, ACROSS},
+   {"ttt4", "bcsel(active(iadd(iand(c, 28), 1)), shuffle(a, iadd(iand(c, 28), 1)), b)", NULL, 1, ACROSS},
    {"ttt4", "bcsel(active(iand(iadd(lane(), read_first_invocation(c)), 31)), "
             "rotate(a, read_first_invocation(c)), b)", NULL, 1, ACROSS},
    SCANS("ii", "iadd", "Add", 0),

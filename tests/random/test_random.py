@@ -45,8 +45,8 @@ class RandomPrograms(unittest.TestCase):
         self.assertGreater(number('N% compared exactly', report), 90)
 
     def test_each_operation_on_extreme_values(self):
-        report = self.succeed(run('--probe', '--count', '450'))
-        self.assertGreater(number('N pass', report), 430)
+        report = self.succeed(run('--probe', '--count', '500'))
+        self.assertGreater(number('N pass', report), 490)
 
     def test_what_once_failed(self):
         """A file's options stand in it, after "agx_compile"."""
@@ -99,7 +99,7 @@ class RandomPrograms(unittest.TestCase):
         self.succeed(command(COMPILE, '--check', self.folder))
 
     def test_forms_without_evidence_fail_the_census(self):
-        run('--probe', '--seed', '160', '--count', '50', '--print',
+        run('--probe', '--seed', '180', '--count', '60', '--print',
             '--save', self.folder)
         self.assertIn(' 0 with neither',
                       self.succeed(command(CENSUS, self.folder)))

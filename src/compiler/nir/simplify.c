@@ -136,8 +136,10 @@ agxc_nir_simplify(struct agxc_nir_state *state)
 
    tidy(nir);
 
-   if (state->holds & AGXC_NIR_UNDEFS)
+   if (state->holds & AGXC_NIR_UNDEFS) {
       NIR_PASS(_, nir, nir_opt_undef);
+      NIR_PASS(_, nir, nir_opt_dce);
+   }
 
    simplify_control_flow(state);
 
@@ -213,8 +215,6 @@ agxc_nir_finish(struct agxc_nir_state *state)
 
    if (state->holds & AGXC_NIR_BARRIERS)
       NIR_PASS(_, nir, nir_opt_combine_barriers, NULL, NULL);
-
-   NIR_PASS(_, nir, nir_opt_dce);
 
    /* Selection looks at divergence if it is valid. */
    nir_foreach_function_impl(impl, nir) {

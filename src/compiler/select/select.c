@@ -123,8 +123,8 @@ select_instr(struct agxc_selector *s, nir_instr *instr)
 
    s->b.origin = instr;
    if (def) {
-      s->defs[def->index] = linear_alloc_array(
-         s->b.program->arena, struct agxc_ref, agxc_num_refs(def));
+      s->defs[def->index] =
+         linear_alloc_array(s->ref_memory, struct agxc_ref, agxc_num_refs(def));
    }
 
    switch (instr->type) {
@@ -254,6 +254,7 @@ select_function(struct agxc_compilation *compilation, nir_function_impl *impl)
       .compilation = compilation,
       .b.program = program,
       .defs = agxc_scratch_array(program, struct agxc_ref *, impl->ssa_alloc),
+      .ref_memory = linear_context(compilation->scratch),
    };
 
    list_inithead(&s.exports.instrs);

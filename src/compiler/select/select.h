@@ -15,6 +15,7 @@ struct agxc_selector {
 
    /* By def index: a reference for each component, or two for 64 bits */
    struct agxc_ref **defs;
+   linear_ctx *ref_memory;
 
    /* By register half */
    struct agxc_ref *preloads;

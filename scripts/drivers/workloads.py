@@ -14,6 +14,9 @@ from jobs import Job
 
 RED_ECLIPSE_MAPS = ["tower", "bath", "dutility", "deadsimple", "venus", "wet"]
 
+GGML_TYPES = ["q4_K", "f16", "iq2_xs", "q8_0", "q6_K", "f32", "q4_0", "iq4_nl",
+              "q2_K", "q5_1", "q3_K", "iq3_s", "q5_K"]
+
 VULKAN_DRAWS = 200
 VULKAN_PIPELINES = [
     "",
@@ -46,6 +49,11 @@ make_once "$1" fetch || die "cannot fetch ggml from Debian's archive"
 """
 
 
+def share(sample: int | None, cost: int) -> int | None:
+    """How many to run of something worth `cost` shader tests. None is all."""
+    return sample and sample // cost + 1
+
+
 def red_eclipse(sample: int | None) -> list[Job]:
     need_packages("redeclipse", "libegl1", "libgl1")
 
@@ -60,7 +68,7 @@ def red_eclipse(sample: int | None) -> list[Job]:
                  f"-xmaxfps 10; sleep 1 [edit {name}; sleep 1500 [quit]]"),
                 {"SDL_VIDEODRIVER": "offscreen", "SDL_AUDIODRIVER": "dummy",
                  "ASAHI_MESA_DEBUG": "precompile"})
-            for name in RED_ECLIPSE_MAPS[:1 if sample else None]]
+            for name in RED_ECLIPSE_MAPS[:share(sample, 2000)]]
 
 
 def vulkan(sample: int | None) -> list[Job]:
@@ -75,7 +83,7 @@ def vulkan(sample: int | None) -> list[Job]:
         output("glslangValidator", "--quiet", "--target-env", "vulkan1.3",
                source / "shaders" / name, "-o", folder / f"{name}.spv")
 
-    draws = min(VULKAN_DRAWS, sample // 100 + 1) if sample else VULKAN_DRAWS
+    draws = min(VULKAN_DRAWS, share(sample, 100) or VULKAN_DRAWS)
     cases = [(mode, shaders) for mode in ("plain", "robust")
              for shaders in VULKAN_PIPELINES]
     return [Job("vulkan", f"{mode} {shaders or 'copies'}",
@@ -90,9 +98,7 @@ def ggml(sample: int | None) -> list[Job]:
     setup(FETCH_GGML, CACHE / "ggml")
     loader = next((CACHE / "ggml/usr/lib").glob("*/ld-linux*"))
     script = Path(__file__).with_name("ggml_graphs.py")
-    types = ["f16", "q4_K"] if sample else [
-        "f32", "f16", "q4_0", "q5_1", "q8_0", "q2_K", "q3_K", "q4_K", "q5_K",
-        "q6_K", "iq2_xs", "iq3_s", "iq4_nl"]
+    types = GGML_TYPES[:share(sample, 250)]
 
     # The shell puts the loader's own libraries ahead of the build's.
     start = ('exec "$0" --library-path "${0%/*}:$LD_LIBRARY_PATH" "$@"',
@@ -102,9 +108,7 @@ def ggml(sample: int | None) -> list[Job]:
 
 
 def state_tests(group: str) -> Callable[[int | None], list[Job]]:
-    # Each is a process of its own, which costs as much as 25 shader tests.
-    return lambda sample: piglit.state_tests(
-        group, sample and sample // 25 + 1)
+    return lambda sample: piglit.state_tests(group, share(sample, 25))
 
 
 GROUPS: dict[str, Callable[[int | None], list[Job]]] = {

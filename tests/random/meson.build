@@ -19,5 +19,4 @@ test(
   prog_python,
   args : files('test_random.py'),
   depends : [agx_compile, census, random_programs],
-  env : {'NIR_DEBUG': 'novalidate'},
 )

@@ -38,9 +38,9 @@ class RandomPrograms(unittest.TestCase):
         return result.stdout
 
     def test_programs_pass_and_mean_something(self):
-        report = self.succeed(run('--count', '300'))
-        self.assertGreater(number('N pass', report), 290)
-        self.assertGreater(number('N spill', report), 20)
+        report = self.succeed(run('--count', '1000'))
+        self.assertGreater(number('N pass', report), 990)
+        self.assertGreater(number('N spill', report), 100)
         self.assertGreater(number('N% of', report), 80)
         self.assertGreater(number('N% compared exactly', report), 90)
 

@@ -193,8 +193,7 @@ agxc_nir_uniform_subgroups(struct agxc_nir_state *state)
    if (state->holds & AGXC_NIR_SHUFFLES) {
       nir_divergence_analysis(nir);
       NIR_PASS(progress, nir, nir_shader_intrinsics_pass,
-               drop_uniform_xor_shuffle,
-               nir_metadata_control_flow | nir_metadata_divergence, NULL);
+               drop_uniform_xor_shuffle, nir_metadata_control_flow, NULL);
    }
 
    NIR_PASS(progress, nir, nir_opt_uniform_atomics, true);

@@ -99,13 +99,11 @@ shuffle_relative(struct agxc_selector *s, nir_intrinsic_instr *intr,
    if (constant && op == nir_intrinsic_shuffle_down && delta.value < 32)
       return shuffle(s, AGXC_OP_SIMD_SHUFFLE_DOWN, value, delta);
 
-   if ((s->compilation->experiments & AGXC_EXPERIMENT_SHUFFLES) &&
-       !nir_src_is_divergent(&intr->src[1])) {
+   if (constant && delta.value < 32 &&
+       (s->compilation->experiments & AGXC_EXPERIMENT_SHUFFLES)) {
       return shuffle(s,
                      op == nir_intrinsic_shuffle_xor ? AGXC_OP_SIMD_SHUFFLE_XOR
-                     : op == nir_intrinsic_shuffle_up
-                        ? AGXC_OP_SIMD_SHUFFLE_UP
-                        : AGXC_OP_SIMD_SHUFFLE_DOWN,
+                                                     : AGXC_OP_SIMD_SHUFFLE_UP,
                      value, delta);
    }
 

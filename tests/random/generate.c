@@ -595,6 +595,10 @@ static void
 choose_variables(struct generator *g)
 {
    struct program *p = g->program;
+
+   if (p->fast_math)
+      g->type_weights[ONE_OF(g, TYPE_F16, TYPE_F32, TYPE_F32)] += 8;
+
    unsigned most = MAX_VARIABLES - MAX_UNIFORM_VARIABLES - TYPE_COUNT;
    unsigned extra = one_in(g, 40) ? most : ONE_OF(g, 4, 12, 30);
    unsigned varying = TYPE_COUNT + below(g, extra + 1);

@@ -44,6 +44,9 @@ class RandomPrograms(unittest.TestCase):
         self.assertGreater(number('N% of', report), 80)
         self.assertGreater(number('N% compared exactly', report), 90)
 
+    def test_experimental_forms_are_right_too(self):
+        self.succeed(run('--count', '150', '--experimental', 'shuffles'))
+
     def test_each_operation_on_extreme_values(self):
         report = self.succeed(run('--probe', '--count', '500'))
         self.assertGreater(number('N pass', report), 490)

@@ -135,6 +135,40 @@ index_address(nir_builder *b, nir_def *base, nir_def *index, unsigned size,
    }
 }
 
+/* More ways for an index that is known to be small, as one into a buffer is. */
+static nir_def *
+buffer_address(struct writer *w, nir_def *base, nir_def *index, unsigned size,
+               unsigned spelling)
+{
+   nir_builder *b = &w->b;
+   nir_def *stride = nir_imm_int(b, (int)size);
+   uint64_t skip = 0;
+
+   switch (spelling % 9) {
+   case 0:
+      break;
+   case 1:
+      /* Without its constant, the index is negative. */
+      index = nir_iadd_imm(
+         b, veil(w, nir_ixor(b, nir_ineg(b, index), nir_imm_int(b, -1))), 1);
+      break;
+   case 2:
+      skip = 3ull * size;
+      break;
+   case 3:
+      skip = 70000ull * size;
+      break;
+   case 4:
+      return nir_iadd(b, base,
+                      nir_imul_imm(b, nir_u2u64(b, nir_u2u16(b, index)), size));
+   default:
+      return index_address(b, base, index, size, spelling);
+   }
+
+   nir_def *offset = nir_iadd_imm(b, nir_amul(b, index, stride), skip);
+   return nir_iadd(b, nir_iadd_imm(b, base, -skip), nir_u2u64(b, offset));
+}
+
 /* Where an access has its element `i`: an address in device memory, else a byte
  * offset. Every index of the input is mapped, so there it may be large, or
  * wrap.
@@ -151,17 +185,26 @@ locate(struct writer *w, const struct node *node, nir_def *index, unsigned i)
 
    index = nir_iadd_imm(b, index, node->access.offset + i);
 
-   if (space == SPACE_DEVICE || space == SPACE_SHARED)
-      index = nir_iadd(b, nir_imul_imm(b, w->thread, PART_BYTES / size), index);
+   nir_def *base = nir_iadd_imm(b, w->output, PARTS_OFFSET);
+   nir_def *part = nir_imul_imm(b, w->thread, PART_BYTES / size);
+   bool varies = node->value & 1 << 8;
 
-   if (space == SPACE_INPUT)
+   switch (space) {
+   case SPACE_INPUT:
       return index_address(b, w->input, index, size, node->value);
-
-   if (space != SPACE_DEVICE)
+   case SPACE_CONSTANT:
+      return buffer_address(w, w->input, index, size, node->value);
+   case SPACE_DEVICE:
+      return varies ? buffer_address(w, index_address(b, base, part, size, 1),
+                                     index, size, node->value)
+                    : buffer_address(w, base, nir_iadd(b, part, index), size,
+                                     node->value);
+   case SPACE_SHARED:
+      return nir_u2uN(b, nir_imul_imm(b, nir_iadd(b, part, index), size),
+                      varies ? 16 : 32);
+   default:
       return nir_imul_imm(b, index, size);
-
-   return index_address(b, nir_iadd_imm(b, w->output, PARTS_OFFSET), index,
-                        size, node->value);
+   }
 }
 
 static nir_deref_instr *
@@ -207,9 +250,9 @@ load_elements(struct writer *w, const struct node *node, nir_def *index,
    case SPACE_INPUT:
       return nir_load_global_constant(b, n, bits, at, .align_mul = size);
    case SPACE_CONSTANT:
-      return nir_load_global_constant(
-         b, n, bits, nir_iadd(b, w->input, nir_u2u64(b, at)), .align_mul = size,
-         .access = ACCESS_CAN_REORDER | ACCESS_CAN_SPECULATE);
+      return nir_load_global_constant(b, n, bits, at, .align_mul = size,
+                                      .access = ACCESS_CAN_REORDER |
+                                                ACCESS_CAN_SPECULATE);
    case SPACE_DEVICE:
       return nir_load_global(b, n, bits, at, .align_mul = size);
    case SPACE_SHARED:

@@ -303,7 +303,8 @@ agxc_assemble(const char *name, const char *text, size_t length,
    util_dynarray_init(&a.jumps, a.words);
    a.labels = _mesa_string_hash_table_create(a.words);
 
-   bool ok = read_lines(&a) && patch_jumps(&a);
+   /* Walking an empty array would do arithmetic on a null pointer. */
+   bool ok = read_lines(&a) && (!a.jumps.size || patch_jumps(&a));
    if (ok) {
       *binary = a.binary.data;
       *size = a.binary.size;

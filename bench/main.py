@@ -173,10 +173,13 @@ def compare(args: argparse.Namespace) -> bool:
 def fastest_of_passes(args: argparse.Namespace,
                       sources: Sequence[Path]) -> list[Shader]:
     """Lets the sizes take turns, since the machine's speed drifts."""
+
+    def time(shader: Shader) -> float:
+        return shader.figures.get("ours_time_us", 0)
+
     passes = [measure_all(args, sources, ["time"], upstream=False)
               for _ in range(SCALING_PASSES)]
-    return [min(runs, key=lambda s: s.figures.get("ours_time_us", 0))
-            for runs in zip(*passes)]
+    return [min(runs, key=time) for runs in zip(*passes)]
 
 
 def scaling(args: argparse.Namespace) -> bool:

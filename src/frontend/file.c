@@ -12,6 +12,7 @@
 
 #include "support/fail.h"
 #include "util/ralloc.h"
+#include "util/u_atomic.h"
 
 static bool
 fail_system(struct agxc_error *error, const char *path)
@@ -106,7 +107,12 @@ agxc_write_file(const char *path, const void *data, size_t size,
    /* Renaming over a symbolic link would replace the link, not its file. */
    char *resolved = realpath(path, NULL);
    const char *target = resolved ? resolved : path;
-   char *temporary = ralloc_asprintf(NULL, "%s.%d.tmp", target, (int)getpid());
+
+   /* Two threads of a driver may dump the same shader at once. */
+   static unsigned writes;
+   char *temporary =
+      ralloc_asprintf(NULL, "%s.%d.%u.tmp", target, (int)getpid(),
+                      p_atomic_inc_return(&writes));
 
    bool ok = write_and_close(fopen(temporary, "wbx"), data, size) &&
              (!exists || !chmod(temporary, status.st_mode & ACCESSPERMS)) &&

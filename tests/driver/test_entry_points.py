@@ -56,6 +56,14 @@ class Threads(Replaying):
         self.replay(threads=8, AGXC_DUMP=together)
         self.assertEqual(set(os.listdir(together)), set(os.listdir(alone)))
 
+    def test_eight_threads_dump_the_same_shader(self):
+        alone, together = self.folder(), self.folder()
+        self.replay(AGXC_DUMP=alone)
+        shader = min(alone.iterdir(), key=lambda file: file.stat().st_size)
+        done = self.replay(*[shader] * 200, threads=8, AGXC_DUMP=together)
+        self.assertEqual(done.stderr, "")
+        self.assertEqual(len(os.listdir(together)), 1)
+
 
 @unittest.skipUnless("AGXC_SHARED" in os.environ, "needs the shader corpus")
 class Corpus(Replaying):

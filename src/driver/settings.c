@@ -2,7 +2,7 @@
 
 #include "driver/settings.h"
 
-#include "util/u_call_once.h"
+#include "c11/threads.h"
 #include "util/u_debug.h"
 
 static const struct debug_named_value flag_names[] = {
@@ -30,10 +30,12 @@ get_text(const char *name)
    return text && *text ? text : NULL;
 }
 
+static struct agxc_driver_settings process_settings;
+
 static void
-read_settings(const void *data)
+read_settings(void)
 {
-   *(struct agxc_driver_settings *)data = (struct agxc_driver_settings){
+   process_settings = (struct agxc_driver_settings){
       .flags = debug_get_flags_option("AGX_MESA_DEBUG", flag_names, 0),
       .dump_folder = get_text("AGXC_DUMP"),
       .disable = get_text("AGXC_DISABLE"),
@@ -44,11 +46,11 @@ read_settings(const void *data)
 const struct agxc_driver_settings *
 agxc_driver_settings(void)
 {
-   static util_once_flag once = UTIL_ONCE_FLAG_INIT;
-   static struct agxc_driver_settings settings;
+   /* util_call_once's relaxed flag would not order the settings on Arm. */
+   static once_flag once = ONCE_FLAG_INIT;
 
-   util_call_once_data(&once, read_settings, &settings);
-   return &settings;
+   call_once(&once, read_settings);
+   return &process_settings;
 }
 
 bool

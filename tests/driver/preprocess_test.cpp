@@ -67,6 +67,22 @@ TEST_F(Preprocess, TakesNoShader)
    EXPECT_NO_FATAL_FAILURE(agx_preprocess_nir(nullptr));
 }
 
+TEST_F(Preprocess, WidensTheHalfFactorOfADualSourceBlend)
+{
+   begin();
+   nir_def *colour = input(), *factor = input(1, 16);
+   nir_alu_instr *product = nir_def_as_alu(nir_fmul(b, colour, colour));
+
+   /* The builder would refuse this, with assertions on. */
+   nir_src_rewrite(&product->src[1].src, factor);
+   output(&product->def);
+   preprocess();
+
+   ASSERT_EQ(count("fmul"), 1u);
+   EXPECT_EQ(nir_instr_as_alu(all("fmul")[0])->def.bit_size, 32);
+   EXPECT_EQ(count("f2f32"), 1u);
+}
+
 TEST_F(Preprocess, LeavesScalarsAndNoVariables)
 {
    begin();

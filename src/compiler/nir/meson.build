@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 
 agxc_preprocess_files = files(
+  'blend_factors.c',
   'lower_division.c',
   'lower_side_effects.c',
   'lower_sincos.c',

@@ -124,6 +124,11 @@ agxc_preprocess_nir(nir_shader *nir)
 
    unsigned holds = agxc_preprocess_survey(nir);
 
+   if (holds & AGXC_HOLDS_NARROW_FACTOR) {
+      NIR_PASS(_, nir, agxc_nir_widen_blend_factors);
+      holds = agxc_preprocess_survey(nir);
+   }
+
    if (holds & AGXC_HOLDS_SUBGROUP) {
       NIR_PASS(_, nir, agxc_nir_lower_subgroups);
       holds = agxc_preprocess_survey(nir);

@@ -25,7 +25,15 @@ enum agxc_holds {
    AGXC_HOLDS_SIGNED_ZEROES = BITFIELD_BIT(14),
    AGXC_HOLDS_INTEGER_DIVISION = BITFIELD_BIT(15),
    AGXC_HOLDS_EXACT_RECIPROCAL = BITFIELD_BIT(16),
+   AGXC_HOLDS_NARROW_FACTOR = BITFIELD_BIT(17),
 };
+
+static inline bool
+agxc_has_narrow_factor(const nir_alu_instr *alu)
+{
+   return alu->op == nir_op_fmul &&
+          nir_src_bit_size(alu->src[1].src) < alu->def.bit_size;
+}
 
 /* Returns a mask of enum agxc_holds. */
 unsigned agxc_preprocess_survey(nir_shader *nir);
@@ -41,6 +49,7 @@ unsigned agxc_preprocess_optimize(nir_shader *nir);
 bool agxc_nir_lower_subgroups(nir_shader *nir);
 
 bool agxc_nir_lower_side_effects(nir_shader *nir);
+bool agxc_nir_widen_blend_factors(nir_shader *nir);
 
 /* Use these for nir_opt_algebraic, which can lose the sign of a zero, and for
  * nir_opt_loop_unroll, which can hang.

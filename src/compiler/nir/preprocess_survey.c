@@ -13,6 +13,8 @@ survey_opcode(const nir_alu_instr *alu)
    case nir_op_frexp_exp:
    case nir_op_frexp_sig:
       return AGXC_HOLDS_FREXP;
+   case nir_op_fmul:
+      return agxc_has_narrow_factor(alu) ? AGXC_HOLDS_NARROW_FACTOR : 0;
    case nir_op_flrp:
       return AGXC_HOLDS_FLRP;
    case nir_op_fsin:

@@ -23,8 +23,12 @@ struct agxc_folder {
    struct agxc_ref *replacements;
    unsigned num_replacements;
 
-   /* Open addressing, for value numbering */
-   struct agxc_instr **seen;
+   /* Open addressing, for value numbering. The hash saves a look at the
+    * instruction, which in a large shader is a cache miss.
+    */
+   struct agxc_numbered {
+      uint32_t hash, value;
+   } * seen;
    unsigned seen_mask;
 
    struct util_dynarray unused;

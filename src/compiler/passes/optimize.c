@@ -290,14 +290,19 @@ agxc_same_result(const struct agxc_instr *a, const struct agxc_instr *b)
 static void
 number_value(struct agxc_folder *f, struct agxc_instr *instr)
 {
-   uint32_t at = agxc_hash_instr(instr);
+   uint32_t hash = agxc_hash_instr(instr), at = hash;
 
    /* Giving up after a few probes loses an optimization at worst. */
    for (unsigned probes = 0; probes < 8; probes++, at++) {
-      struct agxc_instr *other = f->seen[at & f->seen_mask];
+      struct agxc_numbered seen = f->seen[at & f->seen_mask];
 
-      if (!other)
+      if (!seen.value)
          break;
+
+      if (seen.hash != hash)
+         continue;
+
+      struct agxc_instr *other = f->program->values[seen.value].def;
 
       if (agxc_same_result(instr, other)) {
          if (!agxc_dominates(other->block, instr->block))
@@ -308,7 +313,8 @@ number_value(struct agxc_folder *f, struct agxc_instr *instr)
       }
    }
 
-   f->seen[at & f->seen_mask] = instr;
+   f->seen[at & f->seen_mask] =
+      (struct agxc_numbered){hash, instr->dest->value};
 }
 
 static void
@@ -400,7 +406,7 @@ agxc_optimize(struct agxc_program *program)
 
    f.replacements =
       agxc_scratch_array(program, struct agxc_ref, f.num_replacements);
-   f.seen = agxc_scratch_array(program, struct agxc_instr *, f.seen_mask + 1);
+   f.seen = agxc_scratch_array(program, struct agxc_numbered, f.seen_mask + 1);
    util_dynarray_init(&f.unused, program->compilation->scratch);
 
    agxc_foreach_block(program, block) {

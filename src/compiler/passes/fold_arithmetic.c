@@ -230,7 +230,7 @@ fold_multiply(struct agxc_folder *f, struct agxc_instr *instr)
    struct agxc_ref inner[2];
 
    if (x.kind == AGXC_REF_IMM || factor == 0) {
-      uint32_t product = factor ? factor * agxc_constant_value(x) : 0;
+      uint32_t product = factor ? factor * (uint32_t)agxc_constant_value(x) : 0;
       return rewrite_add(f, instr, agxc_imm(product, size), c);
    }
 

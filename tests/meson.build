@@ -16,6 +16,9 @@ test_env = environment(
     'AGXC_BUILD': meson.project_build_root(),
     'AGXC_MESA_SOURCE': dir_mesa,
     'PYTHONDONTWRITEBYTECODE': '1',
+    'TSAN_OPTIONS': 'suppressions=' + meson.current_source_dir() / 'tsan.supp',
+    'UBSAN_OPTIONS': 'halt_on_error=1:abort_on_error=1:print_stacktrace=1:'
+      + 'suppressions=' + meson.current_source_dir() / 'ubsan.supp',
   },
 )
 
@@ -32,7 +35,7 @@ add_test_setup(
   is_default : true,
   env : test_env,
   exclude_suites : ['long'],
-  timeout_multiplier : 10,
+  timeout_multiplier : 40,
 )
 
 subdir('nir_text')

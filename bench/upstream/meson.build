@@ -8,7 +8,10 @@ dir_upstream = dir_mesa / 'src/asahi/compiler'
 dir_upstream_isa = dir_mesa / 'src/asahi/isa'
 
 upstream_settings = {
-  'c_args': ['-w', '-I' + dir_upstream, '-I' + dir_upstream_isa],
+  # Its disassembler reads past the end of its binaries.
+  'c_args': [
+    '-w', '-fno-sanitize=all', '-I' + dir_upstream, '-I' + dir_upstream_isa,
+  ],
   'override_options': ['c_std=c11', 'werror=false'],
   'gnu_symbol_visibility': 'hidden',
   'build_by_default': false,

@@ -45,9 +45,6 @@ test(
   'driver_threads',
   prog_python,
   args : [files('test_entry_points.py'), 'Threads', 'Corpus'],
-  env : {
-    'TSAN_OPTIONS': 'suppressions=' + meson.current_source_dir() / 'mesa.supp',
-  },
   depends : replay,
 )
 

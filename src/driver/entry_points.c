@@ -2,6 +2,7 @@
 
 /* The functions through which Mesa's drivers compile. */
 
+#include "asahi/compiler/agx_nir.h"
 #include "compiler/occupancy.h"
 #include "driver/listing.h"
 #include "driver/settings.h"
@@ -75,6 +76,12 @@ agx_compile_shader_nir(nir_shader *nir, struct agx_shader_key *key,
    struct agxc_options options = agxc_driver_options(mem_ctx, settings, nir);
    struct agxc_error error;
    const char *dump = NULL;
+
+#ifdef AGXC_IN_MESA
+   /* Gallium leaves these in the parts that it splits off a geometry shader. */
+   if (nir->info.stage != MESA_SHADER_FRAGMENT)
+      NIR_PASS(_, nir, agx_nir_lower_multisampled_image_store);
+#endif
 
    /* First, so that the dump is there if the compiler crashes */
    if (settings->dump_folder)

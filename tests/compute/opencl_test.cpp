@@ -324,7 +324,7 @@ TEST_F(OpenCl, PartsOfFloatsAndGeometry)
          {"modf(b, &t), t", GIVES(std::trunc(b))},
          {"frexp(a, &n)",
           GIVES(std::isnormal(a) ? std::ldexp(a, -std::ilogb(a) - 1) : a)},
-         {"frexp(b, &n), n", GIVES(finite(b, b ? std::ilogb(b) + 1 : 0))},
+         {"frexp(b, &n), n", GIVES(finite(b, b ? std::ilogb(b) + 1.0 : 0))},
          {"ilogb(a)", GIVES(only_if(std::isnormal(a), std::ilogb(a)))},
          {"ldexp(a, convert_int_sat(b))",
           GIVES(std::ldexp(

@@ -53,8 +53,9 @@ compile_alike(nir_shader *original, nir_shader *parsed,
    bool ok = agxc_compile_nir(original, key, &options, &a, error) &&
              agxc_compile_nir(parsed, key, &options, &b, error);
 
-   if (ok && (a.info.binary_size != b.info.binary_size ||
-              memcmp(a.binary, b.binary, a.info.binary_size) != 0))
+   if (ok &&
+       (a.info.binary_size != b.info.binary_size ||
+        (a.binary && memcmp(a.binary, b.binary, a.info.binary_size) != 0)))
       ok = agxc_fail(error, "the binaries differ");
 
    free(a.binary);

@@ -83,6 +83,20 @@ TEST_F(Preprocess, WidensTheHalfFactorOfADualSourceBlend)
    EXPECT_EQ(count("f2f32"), 1u);
 }
 
+TEST_F(Preprocess, KeepsTheAbsoluteOfWhatTurnsOutToBeZero)
+{
+   begin();
+   b->fp_math_ctrl = nir_fp_no_fast_math;
+   nir_def *x = input(), *always = nir_ige(b, x, x);
+   nir_def *zero = nir_fmul(b, x, nir_imm_float(b, -0.0));
+
+   output(nir_fabs(b, nir_bcsel(b, always, zero, x)));
+   preprocess();
+
+   EXPECT_EQ(count("bcsel"), 0u);
+   EXPECT_EQ(count("fabs"), 1u);
+}
+
 TEST_F(Preprocess, LeavesScalarsAndNoVariables)
 {
    begin();

@@ -9,7 +9,6 @@
 #include <float.h>
 
 #include "compiler/nir/nir_builder.h"
-#include "compiler/nir/nir_range_analysis.h"
 
 /* NIR's lowering of fsign gives +0 for both zeros. A denormal that flushes
  * counts as the zero of its sign.
@@ -47,50 +46,44 @@ agxc_nir_lower_signed_zeroes(nir_shader *nir)
 }
 
 /* nir_opt_algebraic drops the fabs of what cannot be below zero, even if it can
- * be -0. It also looks through negation. For a value of one sign, adding +0
- * does the same as fabs.
+ * be -0, and may learn that halfway through. So an fabs that must keep to the
+ * sign of zero passes through it as an opcode for which it has no rule.
  */
-static bool
-keep_absolute(nir_builder *b, nir_instr *instr, void *analysis)
-{
-   if (instr->type != nir_instr_type_alu)
-      return false;
+#define DISGUISED_ABSOLUTE nir_op_fclamp_pos
 
-   nir_alu_instr *alu = nir_instr_as_alu(instr);
+static bool
+disguise_absolute(UNUSED nir_builder *b, nir_alu_instr *alu, void *is_taken)
+{
+   *(bool *)is_taken |= alu->op == DISGUISED_ABSOLUTE;
+
    if (alu->op != nir_op_fabs || !nir_alu_instr_is_signed_zero_preserve(alu))
       return false;
 
-   fp_class_mask classes = nir_analyze_fp_class(analysis, alu->src[0].src.ssa);
-   bool is_negative = classes & FP_CLASS_ANY_NEG;
+   alu->op = DISGUISED_ABSOLUTE;
+   return true;
+}
 
-   if (!(classes & FP_CLASS_ANY_ZERO) ||
-       (is_negative && (classes & FP_CLASS_ANY_POS)))
+static bool
+reveal_absolute(UNUSED nir_builder *b, nir_alu_instr *alu, UNUSED void *data)
+{
+   if (alu->op != DISGUISED_ABSOLUTE)
       return false;
 
-   b->cursor = nir_before_instr(&alu->instr);
-   b->fp_math_ctrl = alu->fp_math_ctrl;
-
-   nir_def *zero = nir_imm_zero(b, 1, alu->def.bit_size);
-   nir_def *x = nir_ssa_for_alu_src(b, alu, 0);
-
-   nir_def_replace(&alu->def,
-                   nir_fadd(b, is_negative ? nir_fneg(b, x) : x, zero));
-   nir_invalidate_fp_analysis_state(analysis);
+   alu->op = nir_op_fabs;
    return true;
 }
 
 bool
 agxc_nir_opt_algebraic(nir_shader *nir)
 {
-   bool progress = false;
+   bool is_taken = false;
+   bool disguised =
+      nir_shader_alu_pass(nir, disguise_absolute, nir_metadata_all, &is_taken);
+   bool progress = nir_opt_algebraic(nir);
 
-   nir_foreach_function_impl(impl, nir) {
-      nir_fp_analysis_state analysis = nir_create_fp_analysis_state(impl);
+   /* A shader that has the opcode of its own must still be refused. */
+   if (disguised && !is_taken)
+      nir_shader_alu_pass(nir, reveal_absolute, nir_metadata_all, NULL);
 
-      progress |= nir_function_instructions_pass(
-         impl, keep_absolute, nir_metadata_control_flow, &analysis);
-      nir_free_fp_analysis_state(&analysis);
-   }
-
-   return nir_opt_algebraic(nir) || progress;
+   return progress;
 }

@@ -142,6 +142,7 @@ static const char *const floats[] = {
    "(fmul (bcsel (flt a b) (fneg c) c) d)",
    "(fadd (bcsel a b (fneg b)) (bcsel a (fneg c) c))",
    "(fabs (fmul a 0))",
+   "(ffract (fsqrt a))",
    "(fadd (fmul a U) (fsub b (fmul a U)))",
    "(fsub (fmul (fmul a b) c) (fmul (fmul a d) (fneg e)))",
    "(fadd (fadd (fmul a b) c) (fsub d (fmul a b)))",

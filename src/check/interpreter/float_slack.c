@@ -132,6 +132,7 @@ turns_within_bounds(const struct agxc_operation *operation,
    case nir_op_fdiv:
       return in->bound[1] > fabs(in->x[1]);
    case nir_op_ffract:
+      return floor(in->x[0] - in->bound[0]) < floor(in->x[0] + in->bound[0]);
    case nir_op_fsin_agx:
    case nir_op_fsin:
    case nir_op_fcos:

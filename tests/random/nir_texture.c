@@ -130,6 +130,7 @@ build_lookup(nir_builder *b, const struct program *program,
    tex->sampler_index = !is_fetch;
    tex->dest_type = nir_type_uint | type_bits(node->type);
    tex->texture_non_uniform = true;
+   tex->sampler_non_uniform = !is_fetch;
 
    nir_def_init(&tex->instr, &tex->def, 4, type_bits(node->type));
    nir_builder_instr_insert(b, &tex->instr);

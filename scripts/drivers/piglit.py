@@ -32,6 +32,9 @@ NO_SHADERS_OF_NOTE = (r"negative|error|invalid|max-size|max-images|large-"
                       r"|shader-mem-barrier|host-mem-barrier|coherency"
                       r"|samples=([6-9]|\d\d)| ([68]|16|32)\b")
 
+# In every sample: it alone writes multisampled images from geometry shaders.
+ALWAYS = "spec@arb_shader_image_load_store@semantics"
+
 Test = tuple[str, list[str]]
 
 
@@ -98,5 +101,6 @@ def state_tests(group: str, sample: int | None) -> list[Job]:
              and not re.search(NO_SHADERS_OF_NOTE, name)
              and (piglit / "bin" / command[0]).exists()]
 
-    return [make_job(piglit, group, name, command)
-            for name, command in choose(tests, sample)]
+    chosen = dict(choose(tests, sample))
+    return [make_job(piglit, group, name, command) for name, command in tests
+            if name in chosen or name == ALWAYS]

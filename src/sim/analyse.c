@@ -2,6 +2,7 @@
 
 /* Works out, once, what the hazard checks need to know of each instruction. */
 
+#include "sim/formats.h"
 #include "sim/machine.h"
 
 #define TABLE_A   0xa
@@ -146,6 +147,11 @@ needed_halves(const struct agxc_sim_op *op, unsigned s)
    case AGXC_OP_STACK_STORE:
    case AGXC_OP_UNIFORM_STORE:
       return s == 0 ? 0 : halves;
+   case AGXC_OP_ST_TILE: {
+      bool lacks_alpha = agxc_sim_packed_components(payload->tile.format) == 3;
+      bool has_padding = s == 0 && lacks_alpha && (payload->tile.mask & 8);
+      return halves - (has_padding ? instr->src[0].size : 0);
+   }
    case AGXC_OP_IMAGE_WRITE:
       /* Only the image's format says how many components count. */
       return s == 0   ? instr->src[0].size

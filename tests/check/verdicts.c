@@ -414,6 +414,17 @@ the_step_limit_is_inconclusive(void)
 }
 
 static void
+a_store_that_converts_is_inconclusive(void)
+{
+   struct program p = begin_compute(32);
+
+   nir_store_agx(&p.b, seeded_input(&p, 4, 32),
+                 nir_imm_int64(&p.b, 1ull << 36), thread_index(&p),
+                 .format = PIPE_FORMAT_R10G10B10A2_UNORM);
+   expect_alone(p, AGXC_VERDICT_INCONCLUSIVE, "converts its format");
+}
+
+static void
 no_effect_is_no_pass(void)
 {
    expect_alone(begin_compute(32), AGXC_VERDICT_NO_EFFECT, "inconclusive");
@@ -589,6 +600,7 @@ const struct test_case verdict_cases[] = {
    TEST_CASE(a_wrong_export_differs),
    TEST_CASE(a_binary_that_never_ends_differs),
    TEST_CASE(the_step_limit_is_inconclusive),
+   TEST_CASE(a_store_that_converts_is_inconclusive),
    TEST_CASE(no_effect_is_no_pass),
    TEST_CASE(an_undefined_effect_is_inconclusive),
    TEST_CASE(coverage_leaves_out_what_never_runs),

@@ -201,6 +201,15 @@ TEST_F(Fragment, TheTilebuffer)
    EXPECT_EQ(effects[0].value[3], 0x50005u);
 }
 
+TEST_F(Fragment, ATileFormatWithoutAlphaIgnoresTheFourthRegister)
+{
+   const std::string start = waits + "st_tile r13_r14_r15_r16, 1, _ mask=xyzw ";
+
+   EXPECT_RUNS(start + "format=rgb9e5");
+   EXPECT_RUNS(start + "format=rg11b10f");
+   EXPECT_STOPS(start + "format=rgb10a2", UNWRITTEN, "r16l");
+}
+
 TEST_F(Fragment, AKilledThreadGoesOnAsAHelper)
 {
    EXPECT_RUNS(waits +

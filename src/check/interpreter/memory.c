@@ -377,7 +377,8 @@ load_converted(struct agxc_group *g, nir_intrinsic_instr *intr,
          agxc_within(agxc_float_to_bits(x, bit_size), bit_size,
                      is_exact ? 0 : fabs(x) * ulp);
 
-      if (agxc_has_slack(&raw.slack))
+      /* The hardware fills in no alpha. */
+      if (agxc_has_slack(&raw.slack) || (c == 3 && info->nr_channels == 3))
          value = agxc_unknown(value.bits, bit_size);
       else if (isnan(x))
          value = agxc_any_nan(bit_size);
@@ -397,13 +398,18 @@ element_size(nir_intrinsic_instr *intr, const nir_def *value)
    return value->bit_size == 1 ? 2 : value->bit_size / 8;
 }
 
+static bool
+converts(const nir_intrinsic_instr *intr)
+{
+   return nir_intrinsic_has_format(intr) &&
+          !util_format_is_pure_integer(nir_intrinsic_format(intr));
+}
+
 static void
 run_load(struct agxc_group *g, nir_intrinsic_instr *intr, enum agxc_space space)
 {
    unsigned size = element_size(intr, &intr->def);
    unsigned stride = space == AGXC_SPACE_UNIFORM ? MAX2(size, 2) : size;
-   bool converts = nir_intrinsic_has_format(intr) &&
-                   !util_format_is_pure_integer(nir_intrinsic_format(intr));
 
    struct agxc_value values[NIR_MAX_VEC_COMPONENTS];
    struct addressing mode = addressing_of(g, intr, space, false);
@@ -413,7 +419,7 @@ run_load(struct agxc_group *g, nir_intrinsic_instr *intr, enum agxc_space space)
    u_foreach_bit(lane, g->exec) {
       struct access access = locate(g, &mode, lane);
 
-      if (converts) {
+      if (converts(intr)) {
          load_converted(g, intr, &access, nir_intrinsic_format(intr));
          continue;
       }
@@ -448,6 +454,12 @@ static void
 run_store(struct agxc_group *g, nir_intrinsic_instr *intr,
           enum agxc_space space)
 {
+   /* No source says how the hardware rounds these. */
+   if (converts(intr)) {
+      agxc_unsupported(g, "a store that converts its format");
+      return;
+   }
+
    struct addressing mode = addressing_of(g, intr, space, true);
    unsigned size = element_size(intr, intr->src[0].ssa);
    unsigned mask = nir_intrinsic_has_write_mask(intr)

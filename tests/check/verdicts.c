@@ -418,9 +418,8 @@ a_store_that_converts_is_inconclusive(void)
 {
    struct program p = begin_compute(32);
 
-   nir_store_agx(&p.b, seeded_input(&p, 4, 32),
-                 nir_imm_int64(&p.b, 1ull << 36), thread_index(&p),
-                 .format = PIPE_FORMAT_R10G10B10A2_UNORM);
+   nir_store_agx(&p.b, seeded_input(&p, 4, 32), nir_imm_int64(&p.b, 1ull << 36),
+                 thread_index(&p), .format = PIPE_FORMAT_R10G10B10A2_UNORM);
    expect_alone(p, AGXC_VERDICT_INCONCLUSIVE, "converts its format");
 }
 

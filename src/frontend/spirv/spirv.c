@@ -167,28 +167,49 @@ inline_calls(nir_shader *nir)
    NIR_PASS(_, nir, nir_lower_global_vars_to_local);
 }
 
+/* Casts and whole copies hide which elements of a variable are touched. */
+static bool
+expose_elements(nir_shader *nir)
+{
+   bool exposed = false;
+
+   NIR_PASS(exposed, nir, nir_opt_deref);
+   NIR_PASS(exposed, nir, nir_opt_memcpy);
+   NIR_PASS(exposed, nir, nir_split_var_copies);
+   NIR_PASS(exposed, nir, nir_lower_var_copies);
+
+   /* A member that must stay in memory should not keep the others there. */
+   NIR_PASS(exposed, nir, nir_split_struct_vars, nir_var_function_temp);
+   return exposed;
+}
+
+/* An array leaves memory only once its indices are constants. */
+static bool
+resolve_indices(nir_shader *nir)
+{
+   bool resolved = false;
+
+   NIR_PASS(resolved, nir, nir_opt_constant_folding);
+   NIR_PASS(resolved, nir, nir_opt_dead_cf);
+   NIR_PASS(resolved, nir, nir_opt_remove_phis);
+
+   /* Loop analysis finds a counter only where no move stands in its way. */
+   NIR_PASS(resolved, nir, nir_opt_copy_prop);
+   NIR_PASS(resolved, nir, nir_opt_dce);
+   NIR_PASS(resolved, nir, nir_opt_loop);
+   NIR_PASS(resolved, nir, agxc_nir_unroll_loops);
+   return resolved;
+}
+
 void
 agxc_promote_variables(nir_shader *nir)
 {
-   bool progress;
-
-   do {
-      progress = false;
-
-      NIR_PASS(progress, nir, nir_opt_deref);
-      NIR_PASS(progress, nir, nir_opt_memcpy);
-      NIR_PASS(progress, nir, nir_split_var_copies);
-      NIR_PASS(progress, nir, nir_split_struct_vars, nir_var_function_temp);
-      NIR_PASS(progress, nir, nir_lower_var_copies);
-      NIR_PASS(progress, nir, nir_lower_vars_to_ssa);
-      NIR_PASS(progress, nir, nir_opt_copy_prop);
-      NIR_PASS(progress, nir, nir_opt_remove_phis);
-      NIR_PASS(progress, nir, nir_opt_constant_folding);
-      NIR_PASS(progress, nir, nir_opt_dead_cf);
-      NIR_PASS(progress, nir, nir_opt_dce);
-      NIR_PASS(progress, nir, nir_opt_loop);
-      NIR_PASS(progress, nir, agxc_nir_unroll_loops);
-   } while (progress);
+   /* A promoted variable may be the index or the pointer into another. */
+   for (bool changed = true; changed;) {
+      changed = expose_elements(nir);
+      NIR_PASS(changed, nir, nir_lower_vars_to_ssa);
+      changed |= resolve_indices(nir);
+   }
 
    NIR_PASS(_, nir, nir_remove_dead_variables,
             nir_var_function_temp | nir_var_shader_temp | nir_var_mem_shared |

@@ -26,6 +26,9 @@ struct dispatch {
    const struct agxc_launch *launch;
    struct agxc_sim_launch sim;
    uint8_t *block;
+
+   /* NULL in the simulator, which has addresses of its own */
+   const struct agxc_addresses *addresses;
 };
 
 uint64_t
@@ -176,6 +179,9 @@ put_bound(struct dispatch *dispatch, const struct agxc_argument *argument,
 
       if (argument->kind == AGXC_ARGUMENT_BUFFER_SIZE)
          put(dispatch, argument, &(uint32_t){MIN2(binding->size, UINT32_MAX)});
+      else if (dispatch->addresses)
+         put(dispatch, argument,
+             &dispatch->addresses->bindings[binding - launch->bindings]);
       else
          put(dispatch, argument,
              &(uint64_t){agxc_binding_address(binding - launch->bindings)});
@@ -211,7 +217,9 @@ put_argument(struct dispatch *dispatch, const struct agxc_argument *argument,
       put(dispatch, argument, &(uint32_t){count_dimensions(dispatch)});
       return true;
    case AGXC_ARGUMENT_CONSTANT_DATA:
-      put(dispatch, argument, &(uint64_t){CONSTANT_ADDRESS});
+      put(dispatch, argument,
+          dispatch->addresses ? &dispatch->addresses->constant_data
+                              : &(uint64_t){CONSTANT_ADDRESS});
       return true;
    default:
       return put_bound(dispatch, argument, error) ||
@@ -246,6 +254,23 @@ set_uniforms(void *mem_ctx, struct dispatch *dispatch, struct agxc_error *error)
          DIV_ROUND_UP(kernel->argument_block_size, 2);
    }
 
+   return true;
+}
+
+bool
+agxc_lay_out_launch(void *mem_ctx, const struct agxc_kernel *kernel,
+                    const struct agxc_launch *launch,
+                    const struct agxc_addresses *addresses,
+                    struct agxc_launch_layout *layout, struct agxc_error *error)
+{
+   struct dispatch dispatch = {kernel, launch, .addresses = addresses};
+   if (!set_grid(&dispatch, error) || !set_uniforms(mem_ctx, &dispatch, error))
+      return false;
+
+   memcpy(layout->grid, dispatch.sim.grid, sizeof(layout->grid));
+   memcpy(layout->local, dispatch.sim.local, sizeof(layout->local));
+   layout->threadgroup_size = dispatch.sim.shared_bytes;
+   layout->block = dispatch.block;
    return true;
 }
 

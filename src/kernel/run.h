@@ -17,6 +17,29 @@ struct agxc_sim_program *agxc_load_kernel(const struct agxc_kernel *kernel,
 bool agxc_settle_workgroup_size(uint32_t size[3], const uint32_t asked[3],
                                 struct agxc_error *error);
 
+/* Where a GPU has each of a launch's bindings, and the kernel's constants */
+struct agxc_addresses {
+   const uint64_t *bindings;
+   uint64_t constant_data;
+};
+
+struct agxc_launch_layout {
+   /* In threads */
+   uint32_t grid[3], local[3];
+
+   uint32_t threadgroup_size;
+
+   /* The kernel's argument_block_size bytes */
+   const uint8_t *block;
+};
+
+/* Checks a launch against its kernel, and fills in the argument block. */
+bool agxc_lay_out_launch(void *mem_ctx, const struct agxc_kernel *kernel,
+                         const struct agxc_launch *launch,
+                         const struct agxc_addresses *addresses,
+                         struct agxc_launch_layout *layout,
+                         struct agxc_error *error);
+
 static inline bool
 agxc_slots_equal(struct agxc_slot a, struct agxc_slot b)
 {

@@ -67,6 +67,7 @@ get_params(struct agxc_vgpu *gpu, void *arg)
       .num_dies = 1,
       .num_clusters_total = 1,
       .num_cores_per_cluster = CORES,
+      .max_frequency_khz = AGXC_VGPU_CLOCK_KHZ,
       .core_masks = {BITFIELD_MASK(CORES)},
       .vm_start = AGXC_VGPU_VM_START,
       .vm_end = AGXC_VGPU_VM_END,

@@ -179,7 +179,11 @@ agxc_vgpu_stamp(struct agxc_vgpu *gpu, struct drm_asahi_timestamp where)
 
    const struct vm_binding *binding =
       agxc_vgpu_find(&gpu->timestamps, where.handle);
-   uint64_t now = os_time_get_nano();
+
+   /* Under a profile, a program's own timers show the modelled time. */
+   uint64_t now = gpu->profile
+                     ? 1 + (uint64_t)(gpu->cycles * 1e6 / AGXC_VGPU_CLOCK_KHZ)
+                     : (uint64_t)os_time_get_nano();
    if (!binding || where.offset + sizeof(now) > binding->size)
       return false;
 

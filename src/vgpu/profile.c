@@ -150,6 +150,7 @@ agxc_vgpu_end_timing(struct agxc_vgpu_stage *stage)
    struct agxc_timing *timings = stage->launch.timings;
 
    if (timings && timings->simd_groups) {
+      stage->gpu->cycles += timings->elapsed;
       write_row(stage, stage->gpu->profile->file);
       add_to_shader(stage->gpu->profile, stage->shader, timings);
    }

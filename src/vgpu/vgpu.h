@@ -18,6 +18,7 @@
 #define AGXC_VGPU_PAGE_BYTES 16384u
 #define AGXC_VGPU_VM_START   AGXC_VGPU_PAGE_BYTES
 #define AGXC_VGPU_VM_END     0x7fffff8000ull
+#define AGXC_VGPU_CLOCK_KHZ  1278000
 
 /* What the device skips, and counts */
 enum agxc_vgpu_work {
@@ -64,6 +65,9 @@ struct agxc_vgpu {
 
    /* NULL unless the work is timed */
    struct agxc_vgpu_profile *profile;
+
+   /* What the timed work has taken, under the first model */
+   double cycles;
 
    /* These are apart, so that a wait can time out while a submission runs. */
    pthread_mutex_t sync_lock;

@@ -7,8 +7,8 @@
  * 1. search.c chooses inputs, by running the incoming NIR on the interpreter
  *    several times and keeping the run that covers the most new code with
  *    defined results. solver.c finds the inputs that a branch needs. The
- * incoming NIR is the earliest that the shader has; source.c binds that of a
- * kernel.
+ *    incoming NIR is the earliest that the shader has; source.c binds that of
+ *    a kernel.
  * 2. The interpreter runs the selected NIR (the shader as instruction selection
  *    saw it) on those inputs.
  * 3. simulate.c runs the binary on the simulator, which stops at any hazard.
@@ -69,6 +69,9 @@
 
 /* Below this many interpreter steps, further runs are cheap. */
 #define SHORT_CHECK_STEPS 20000
+
+/* Past this many, a check that is thorough needs no more seeds. */
+#define LONG_CHECK_STEPS (1 << 22)
 
 /* The most calls of agxc_meet_expectations for one seed */
 #define EXPECTATION_ROUNDS 3
@@ -507,6 +510,9 @@ wants_another_seed(const struct check_state *state)
 
    if (state->checker->options.seeds)
       return seeds < state->checker->options.seeds;
+
+   if (state->steps > LONG_CHECK_STEPS && agxc_is_thorough(state->result))
+      return false;
 
    if (seeds < FEWEST_SEEDS)
       return true;

@@ -8,7 +8,8 @@ idep_agxc_check = declare_dependency(
   link_with : static_library(
     'agxc_check',
     files(
-      'check.c', 'compare.c', 'ordering.c', 'search.c', 'simulate.c',
+      'candidate.c', 'check.c', 'compare.c', 'ordering.c', 'search.c',
+      'search_entries.c', 'search_equal.c', 'simulate.c',
       'solver.c', 'source.c', 'source_matrices.c',
       'interpreter/alu.c', 'interpreter/arithmetic.c',
       'interpreter/float_tolerance.c', 'interpreter/input.c',

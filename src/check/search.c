@@ -18,6 +18,7 @@
 
 #include "check/search.h"
 
+#include "check/candidate.h"
 #include "check/solver.h"
 
 #define MAX_TRIES    32
@@ -32,32 +33,11 @@
 
 /* After this many tries that do not end, the shader is taken never to end. */
 #define MAX_OVERRUNS 6
-#define LONGEST_RUN  (1 << 21)
 
 /* What an instruction that no seed has run is worth, in others. It lets a short
  * run that takes an early exit win over a long one that shows nothing new.
  */
 #define NOVELTY_WEIGHT 32.0
-
-/* The entries that one lookup may fail to reach, in one run */
-#define MAX_ENTRY_FAILURES 64
-
-struct input_candidate {
-   struct agxc_run *run;
-   struct agxc_exploration exploration;
-   struct util_dynarray assignments;
-
-   /* Instructions that ran, and the weight of what no earlier seed covered */
-   unsigned instrs, novelty;
-
-   /* Its effects, and the share of them that can be compared */
-   struct agxc_check_tally tally;
-   double defined;
-
-   /* How many repairs in a row led to it, and the branch that it aimed at */
-   unsigned repairs;
-   nir_if *aim;
-};
 
 struct input_search {
    struct agxc_campaign *campaign;
@@ -71,7 +51,7 @@ struct input_search {
    uint8_t *attempts;
 
    /* These may be the same. The base, one of the others, is what is mutated. */
-   struct input_candidate *best, *last, *base;
+   struct agxc_candidate *best, *last, *base;
 };
 
 struct agxc_campaign *
@@ -140,124 +120,11 @@ choose_style(const struct input_search *search)
 /* Extreme values are there to reach undefined corners, so they get more room.
  */
 static bool
-is_well_defined(const struct input_candidate *candidate)
+is_well_defined(const struct agxc_candidate *candidate)
 {
    return !candidate->run->unfinished &&
           candidate->defined >=
              (candidate->run->inputs->style.edge_values ? 0.8 : 0.95);
-}
-
-static uint64_t
-step_limit(const struct input_search *search, const struct agxc_inputs *inputs)
-{
-   const struct agxc_campaign *campaign = search->campaign;
-   uint64_t each = 4000 + 4ull * campaign->incoming->main.instr_count;
-   uint64_t limit = each * inputs->simd_groups * inputs->workgroups;
-
-   /* The first overruns shrink the counts. If that does not end the loops,
-    * their trip counts are constants, and the limit must grow.
-    */
-   if (campaign->shortest_run)
-      limit = MAX2(limit, 4 * campaign->shortest_run);
-   else if (search->overruns > 2 && !campaign->never_ends)
-      limit =
-         MIN2(limit << (3 * (search->overruns - 2)), MAX2(limit, LONGEST_RUN));
-
-   /* Once a usable try exists, long ones are cut short. */
-   if (search->best && is_well_defined(search->best))
-      limit = MIN2(limit, MAX2(STEP_BUDGET, search->best->run->steps * 2));
-
-   return limit;
-}
-
-static bool
-has_run(const uint8_t *outcomes, nir_block *block)
-{
-   nir_instr *first = nir_block_first_instr(block);
-   return !first || (outcomes[first->index] & AGXC_COVERED_BLOCK);
-}
-
-static unsigned
-block_size(nir_block *block)
-{
-   nir_instr *first = nir_block_first_instr(block);
-   return first ? nir_block_last_instr(block)->index + 1 - first->index : 0;
-}
-
-static void
-measure(const struct agxc_campaign *campaign, struct input_candidate *candidate)
-{
-   const struct agxc_exploration *found = &candidate->exploration;
-   const struct agxc_function *main = &campaign->incoming->main;
-   unsigned outcomes = 0;
-
-   candidate->tally = agxc_count_effects(candidate->run);
-   double compared =
-      (double)(candidate->tally.exact + candidate->tally.bounded);
-   candidate->defined =
-      compared / MAX2(compared + (double)candidate->tally.undefined, 1);
-
-   nir_foreach_block(block, main->impl) {
-      unsigned size = has_run(found->outcomes, block) ? block_size(block) : 0;
-
-      candidate->instrs += size;
-      candidate->novelty += has_run(campaign->outcomes, block) ? 0 : size;
-      outcomes += util_bitcount(found->branches[block->index] &
-                                ~campaign->branches[block->index]);
-   }
-
-   for (unsigned i = 0; i < main->instr_count; ++i) {
-      outcomes += util_bitcount(found->outcomes[i] & ~campaign->outcomes[i] &
-                                (AGXC_COVERED_TRUE | AGXC_COVERED_FALSE));
-   }
-
-   /* A new outcome exercises the other arm of a select or a phi. */
-   candidate->novelty += 4 * outcomes;
-}
-
-static struct input_candidate *
-create_candidate(void *mem_ctx, const struct util_dynarray *assignments)
-{
-   struct input_candidate *candidate = rzalloc(mem_ctx, struct input_candidate);
-   util_dynarray_init(&candidate->assignments, candidate);
-
-   if (assignments) {
-      util_dynarray_foreach(assignments, struct agxc_assignment, assignment)
-         util_dynarray_append(&candidate->assignments, *assignment);
-   }
-
-   return candidate;
-}
-
-/* `settings` has the fields of the exploration that the caller sets. */
-static void
-run_candidate(struct input_search *search, struct input_candidate *candidate,
-              const struct agxc_style *style, struct agxc_exploration settings)
-{
-   const struct agxc_reference *incoming = search->campaign->incoming;
-   struct agxc_exploration *exploration = &candidate->exploration;
-   struct agxc_inputs *inputs =
-      agxc_inputs_create(candidate, incoming, search->campaign->options, style);
-
-   util_dynarray_foreach(&candidate->assignments, struct agxc_assignment,
-                         assignment)
-      agxc_assign_input(inputs, assignment);
-
-   inputs->assignments = &candidate->assignments;
-
-   do {
-      ralloc_free(candidate->run);
-      candidate->run = agxc_run_create(candidate, inputs);
-      *exploration = settings;
-      agxc_exploration_init(exploration, candidate->run, incoming);
-      agxc_interpret(incoming, candidate->run, step_limit(search, inputs),
-                     exploration);
-      search->steps += candidate->run->steps;
-   } while (exploration->found_race && !candidate->run->unfinished);
-
-   inputs->fixed = true;
-   agxc_table_finish(&candidate->run->memory);
-   measure(search->campaign, candidate);
 }
 
 /* A branch on an inexact float taints the incoming shader's control flow, but
@@ -265,8 +132,7 @@ run_candidate(struct input_search *search, struct input_candidate *candidate,
  * effects, to reach the code behind such branches.
  */
 static double
-score(const struct input_search *search,
-      const struct input_candidate *candidate)
+score(const struct input_search *search, const struct agxc_candidate *candidate)
 {
    double dilution = (double)candidate->tally.undefined /
                      MAX2((double)search->campaign->compared, 1);
@@ -295,15 +161,16 @@ static unsigned
 missed_instrs(const struct input_search *search, nir_block *first,
               nir_block *last)
 {
-   const struct input_candidate *base = search->base;
+   const struct agxc_candidate *base = search->base;
    nir_block **blocks = search->campaign->incoming->main.blocks;
    bool has_effects = base->run->effects.count;
    unsigned count = 0;
 
    for (unsigned i = first->index; i <= last->index; ++i) {
-      if (!has_run(base->exploration.outcomes, blocks[i]) &&
-          !(has_effects && has_run(search->campaign->outcomes, blocks[i])))
-         count += block_size(blocks[i]);
+      if (!agxc_block_has_run(base->exploration.outcomes, blocks[i]) &&
+          !(has_effects &&
+            agxc_block_has_run(search->campaign->outcomes, blocks[i])))
+         count += agxc_block_size(blocks[i]);
    }
 
    return count;
@@ -346,7 +213,7 @@ weight_of(const struct input_search *search, const struct agxc_goal *goal)
 
 /* Solves for one branch, drawn with a weight of the unrun code behind it. */
 static bool
-aim_at_branch(struct input_search *search, struct input_candidate *candidate)
+aim_at_branch(struct input_search *search, struct agxc_candidate *candidate)
 {
    struct agxc_constraints *constraints =
       &search->base->exploration.constraints;
@@ -390,7 +257,7 @@ aim_at_branch(struct input_search *search, struct input_candidate *candidate)
  * that tests a result shows that result only if all its parts compare equal.
  */
 static bool
-flip_comparisons(struct input_search *search, struct input_candidate *candidate)
+flip_comparisons(struct input_search *search, struct agxc_candidate *candidate)
 {
    const struct agxc_exploration *found = &search->best->exploration;
    unsigned rarity = 1 << search->flips++;
@@ -413,7 +280,7 @@ flip_comparisons(struct input_search *search, struct input_candidate *candidate)
 
 /* Takes away the feature that most likely made effects undefined. */
 static bool
-make_milder(const struct input_candidate *last, struct agxc_style *style)
+make_milder(const struct agxc_candidate *last, struct agxc_style *style)
 {
    /* A bound that grows through an exponential leaves no bound at all. */
    bool has_no_other_cause = !last->run->undefined && !style->edge_values &&
@@ -450,10 +317,10 @@ make_milder(const struct input_candidate *last, struct agxc_style *style)
 }
 
 static bool
-repair(struct input_search *search, struct input_candidate *candidate,
+repair(struct input_search *search, struct agxc_candidate *candidate,
        struct agxc_style *style)
 {
-   struct input_candidate *last = search->last;
+   struct agxc_candidate *last = search->last;
    struct agxc_constraints *constraints = &last->exploration.constraints;
    unsigned failures = 0;
 
@@ -475,7 +342,7 @@ repair(struct input_search *search, struct input_candidate *candidate,
 static bool
 is_worth_repairing(const struct input_search *search)
 {
-   const struct input_candidate *last = search->last, *best = search->best;
+   const struct agxc_candidate *last = search->last, *best = search->best;
 
    return !last->run->unfinished && last->tally.undefined &&
           !is_well_defined(last) && last->repairs < MAX_REPAIRS &&
@@ -483,15 +350,15 @@ is_worth_repairing(const struct input_search *search)
 }
 
 /* Returns NULL if there is nothing more to try. */
-static struct input_candidate *
+static struct agxc_candidate *
 plan_try(struct input_search *search, struct agxc_style *style)
 {
-   const struct input_candidate *best = search->best;
-   struct input_candidate *candidate;
+   const struct agxc_candidate *best = search->best;
+   struct agxc_candidate *candidate;
 
    if (best && is_worth_repairing(search)) {
       candidate =
-         create_candidate(search->campaign, &search->last->assignments);
+         agxc_create_candidate(search->campaign, &search->last->assignments);
       *style = search->last->run->inputs->style;
 
       if (repair(search, candidate, style))
@@ -505,7 +372,7 @@ plan_try(struct input_search *search, struct agxc_style *style)
        search->last->novelty && !search->last->run->effects.count) {
       search->base = search->last;
       candidate =
-         create_candidate(search->campaign, &search->base->assignments);
+         agxc_create_candidate(search->campaign, &search->base->assignments);
       *style = search->base->run->inputs->style;
 
       if (aim_at_branch(search, candidate))
@@ -519,7 +386,7 @@ plan_try(struct input_search *search, struct agxc_style *style)
    /* The same style gives the same pointers, so the assignments still apply. */
    if (best && !best->run->unfinished &&
        (is_well_defined(best) || !best->tally.undefined || search->draws > 1)) {
-      candidate = create_candidate(search->campaign, &best->assignments);
+      candidate = agxc_create_candidate(search->campaign, &best->assignments);
       *style = best->run->inputs->style;
 
       if (aim_at_branch(search, candidate) ||
@@ -541,7 +408,7 @@ plan_try(struct input_search *search, struct agxc_style *style)
 
    *style = choose_style(search);
    search->draws++;
-   return create_candidate(search->campaign, NULL);
+   return agxc_create_candidate(search->campaign, NULL);
 }
 
 static bool
@@ -549,14 +416,24 @@ try_once(struct input_search *search)
 {
    struct agxc_campaign *campaign = search->campaign;
    struct agxc_style style;
-   struct input_candidate *candidate = plan_try(search, &style);
-   struct input_candidate *best = search->best;
+   struct agxc_candidate *candidate = plan_try(search, &style);
+   struct agxc_candidate *best = search->best;
 
    if (!candidate)
       return false;
 
-   run_candidate(
-      search, candidate, &style,
+   /* The first overruns shrink the counts. If that does not end the loops,
+    * their trip counts are constants, and the limit must grow.
+    */
+   if (search->overruns > 2 && !campaign->never_ends)
+      candidate->growth = 3 * (search->overruns - 2);
+
+   /* Once a usable try exists, long ones are cut short. */
+   if (best && is_well_defined(best))
+      candidate->most_steps = MAX2(STEP_BUDGET, best->run->steps * 2);
+
+   search->steps += agxc_run_candidate(
+      campaign, candidate, &style,
       (struct agxc_exploration){
          .wants_goals = true,
          .prefers_last_lane = !style.minimal && random_for(search) % 4 != 0,
@@ -588,7 +465,7 @@ static bool
 may_try_again(const struct input_search *search)
 {
    const struct agxc_campaign *campaign = search->campaign;
-   const struct input_candidate *best = search->best;
+   const struct agxc_candidate *best = search->best;
    unsigned tries = campaign->options->tries ?: MAX_TRIES;
 
    if (!campaign->incoming->has_effects)
@@ -608,15 +485,15 @@ may_try_again(const struct input_search *search)
 }
 
 static void
-add_coverage(struct agxc_campaign *campaign, struct input_candidate *best)
+add_coverage(struct agxc_campaign *campaign, struct agxc_candidate *best)
 {
    const struct agxc_reference *incoming = campaign->incoming;
    bool has_new_lookup = false;
 
    util_dynarray_foreach(&incoming->lookups, struct agxc_lookup, lookup) {
       has_new_lookup |=
-         has_run(best->exploration.outcomes, lookup->instr->block) &&
-         !has_run(campaign->outcomes, lookup->instr->block);
+         agxc_block_has_run(best->exploration.outcomes, lookup->instr->block) &&
+         !agxc_block_has_run(campaign->outcomes, lookup->instr->block);
    }
 
    if (has_new_lookup)
@@ -666,137 +543,4 @@ agxc_search_inputs(struct agxc_campaign *campaign, uint64_t seed)
 
    ralloc_free(search.attempts);
    return search.best->run;
-}
-
-/* Solves a goal for the next entry of its lookup that has not been read. */
-static void
-aim_at_entry(struct agxc_campaign *campaign,
-             struct agxc_constraints *constraints, const struct agxc_goal *goal,
-             struct util_dynarray *assignments, unsigned *failures)
-{
-   const struct agxc_lookup *lookup =
-      agxc_lookup_at(campaign->incoming, goal->lookup);
-   unsigned *next = &campaign->entries_tried[goal->lookup];
-
-   while (*next < lookup->count && *failures < MAX_ENTRY_FAILURES) {
-      unsigned entry = *next;
-      *next += lookup->step;
-
-      if (BITSET_TEST(campaign->entries, lookup->first_bit + entry))
-         continue;
-
-      agxc_goal_condition(constraints, goal, 0)->wanted =
-         lookup->origin + entry;
-
-      if (agxc_solve(constraints, goal, entry, assignments))
-         return;
-
-      ++*failures;
-   }
-}
-
-/* The base is run again for its goals, which the seeds' searches do not keep.
- */
-static struct agxc_run *
-search_entries_from(struct agxc_campaign *campaign,
-                    const struct agxc_inputs *base)
-{
-   struct input_search search = {campaign};
-   struct input_candidate *scout = create_candidate(NULL, base->assignments);
-   struct input_candidate *candidate =
-      create_candidate(campaign, base->assignments);
-   struct agxc_constraints *constraints = &scout->exploration.constraints;
-   unsigned first =
-      util_dynarray_num_elements(base->assignments, struct agxc_assignment);
-   unsigned failures = 0;
-
-   run_candidate(&search, scout, &base->style,
-                 (struct agxc_exploration){.entries = campaign->entries,
-                                           .wants_entries = true});
-
-   util_dynarray_foreach(&constraints->goals, struct agxc_goal, goal) {
-      if (campaign->entries_tried[goal->lookup] <
-             agxc_lookup_at(campaign->incoming, goal->lookup)->count &&
-          !agxc_goal_uses(constraints, goal, &candidate->assignments, first))
-         aim_at_entry(campaign, constraints, goal, &candidate->assignments,
-                      &failures);
-   }
-
-   ralloc_free(scout);
-
-   if (candidate->assignments.size == base->assignments->size) {
-      ralloc_free(candidate);
-      return NULL;
-   }
-
-   run_candidate(&search, candidate, &base->style,
-                 (struct agxc_exploration){.entries = campaign->entries});
-
-   /* Such entries are not part of a table, but of an array yet to be written.
-    */
-   if (candidate->defined < 0.5) {
-      ralloc_free(candidate);
-      return NULL;
-   }
-
-   return candidate->run;
-}
-
-struct agxc_run *
-agxc_search_entries(struct agxc_campaign *campaign)
-{
-   while (campaign->runs_with_lookups.size) {
-      const struct agxc_run *base =
-         util_dynarray_top(&campaign->runs_with_lookups, struct agxc_run *);
-      struct agxc_run *run = search_entries_from(campaign, base->inputs);
-
-      if (run)
-         return run;
-
-      (void)util_dynarray_pop(&campaign->runs_with_lookups, struct agxc_run *);
-   }
-
-   return NULL;
-}
-
-static bool
-makes_equal(const struct agxc_flip *flip)
-{
-   nir_op op = flip->comparison->op;
-
-   return flip->outcome == AGXC_COVERED_TRUE
-             ? op == nir_op_feq || op == nir_op_ieq
-             : op == nir_op_fneu || op == nir_op_ine;
-}
-
-struct agxc_run *
-agxc_meet_expectations(void *mem_ctx, struct agxc_campaign *campaign,
-                       const struct agxc_inputs *inputs,
-                       const struct agxc_exploration *selected)
-{
-   struct input_search search = {campaign};
-   struct input_candidate *candidate =
-      create_candidate(mem_ctx, inputs->assignments);
-   const nir_alu_instr *last = NULL;
-
-   util_dynarray_foreach(&selected->flips, struct agxc_flip, flip) {
-      if (flip->comparison != last && makes_equal(flip) &&
-          !flip->is_against_constant)
-         util_dynarray_append(&candidate->assignments, flip->assignment);
-
-      last = flip->comparison;
-   }
-
-   if (candidate->assignments.size == inputs->assignments->size)
-      return NULL;
-
-   run_candidate(&search, candidate, &inputs->style,
-                 (struct agxc_exploration){0});
-
-   /* A test has few outputs. In another shader, equality may just break the
-    * run. */
-   return candidate->tally.undefined > 16ull * inputs->threads ||
-                candidate->run->widely_tainted
-             ? NULL
-             : candidate->run;
 }

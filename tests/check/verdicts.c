@@ -452,6 +452,28 @@ the_step_limit_is_inconclusive(void)
    expect_alone(p, AGXC_VERDICT_INCONCLUSIVE, "step limit");
 }
 
+/* It takes more steps than a run that is not known to end may have. */
+static void
+a_long_counted_loop_runs_to_its_end(void)
+{
+   struct program p = begin_compute(32);
+   nir_builder *b = &p.b;
+   nir_variable *trips = variable(&p, nir_imm_int(b, 0));
+   nir_variable *sum = variable(&p, thread_index(&p));
+
+   nir_push_loop(b);
+   nir_def *n = nir_load_var(b, trips);
+   nir_break_if(b, nir_uge_imm(b, n, 1 << 18));
+   nir_store_var(b, sum, nir_ixor(b, nir_load_var(b, sum), nir_imul(b, n, n)),
+                 1);
+   nir_store_var(b, trips, nir_iadd_imm(b, n, 1), 1);
+   nir_pop_loop(b, NULL);
+   output(&p, nir_load_var(b, sum));
+
+   p.seeds = 1;
+   expect_alone(p, AGXC_VERDICT_PASS, "");
+}
+
 static void
 a_store_that_converts_is_inconclusive(void)
 {
@@ -840,6 +862,7 @@ const struct test_case verdict_cases[] = {
    TEST_CASE(a_wrong_export_differs),
    TEST_CASE(a_binary_that_never_ends_differs),
    TEST_CASE(the_step_limit_is_inconclusive),
+   TEST_CASE(a_long_counted_loop_runs_to_its_end),
    TEST_CASE(a_store_that_converts_is_inconclusive),
    TEST_CASE(no_effect_is_no_pass),
    TEST_CASE(an_undefined_effect_is_inconclusive),

@@ -174,9 +174,11 @@ class Expressions:
             operator = self.random.choice('-~')
 
             # spirv-opt 2023.1 makes x / -c of -(x / c), even without a sign.
-            if ' / ' in left and not self.program.opencl:
-                operator = '~'
-            text = f'{operator}{wrap}({left})'
+            # Any variable may hold a quotient, so something must come between.
+            text = f'{wrap}({left})'
+            if operator == '-' and not self.program.opencl:
+                text = f'({text} ^ {datatype.literal(1)})'
+            text = operator + text
         elif self.chance(0.5):
             text = f'{self.random.choice(["popcount", "clz"])}(u32({left}))'
         else:

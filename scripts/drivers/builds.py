@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 
-"""The two builds of Mesa's drivers, and how a program runs on one."""
+"""The builds of Mesa's drivers, and how a program runs on one."""
 
 import json
 import os
@@ -54,8 +54,9 @@ class Build:
         return replace(self, environment=self.environment | variables)
 
 
-def get_build(stock: bool, update: bool = True) -> Build:
-    script = [ROOT / "scripts/mesa-driver", *(["--upstream"] if stock else [])]
+def get_build(stock: bool, update: bool = True, both: bool = False) -> Build:
+    script = [ROOT / "scripts/mesa-driver", *["--upstream"] * stock,
+              *["--both"] * both]
     if update:
         output(*script, "build")
 

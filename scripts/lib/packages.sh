@@ -25,6 +25,21 @@ libdrm-dev           | has_module libdrm              | libdrm-devel            
 libexpat1-dev        | has_module expat               | expat-devel                 | expat
 libglvnd-dev         | has_module libglvnd            | libglvnd-devel              | libglvnd
 zlib1g-dev           | has_module zlib                | zlib-devel                  | zlib
+libwayland-dev       | has_module wayland-client      | wayland-devel               | wayland
+libwayland-egl-backend-dev | has_module wayland-egl-backend | wayland-devel               | wayland
+wayland-protocols    | has_module wayland-protocols   | wayland-protocols-devel     | wayland-protocols
+libx11-xcb-dev       | has_module x11-xcb             | libX11-devel                | libx11
+libxext-dev          | has_module xext                | libXext-devel               | libxext
+libxrandr-dev        | has_module xrandr              | libXrandr-devel             | libxrandr
+libxshmfence-dev     | has_module xshmfence           | libxshmfence-devel          | libxshmfence
+libxxf86vm-dev       | has_module xxf86vm             | libXxf86vm-devel            | libxxf86vm
+libxcb-dri3-dev      | has_module xcb-dri3            | libxcb-devel                | libxcb
+libxcb-glx0-dev      | has_module xcb-glx             | libxcb-devel                | libxcb
+libxcb-present-dev   | has_module xcb-present         | libxcb-devel                | libxcb
+libxcb-randr0-dev    | has_module xcb-randr           | libxcb-devel                | libxcb
+libxcb-shm0-dev      | has_module xcb-shm             | libxcb-devel                | libxcb
+libxcb-sync-dev      | has_module xcb-sync            | libxcb-devel                | libxcb
+libxcb-xfixes0-dev   | has_module xcb-xfixes          | libxcb-devel                | libxcb
 libvulkan-dev        | has_header vulkan/vulkan.h     | vulkan-loader-devel         | vulkan-headers vulkan-icd-loader
 libvulkan1           | has_library libvulkan.so.1     | vulkan-loader               | vulkan-icd-loader
 libegl1              | has_library libEGL.so.1        | libglvnd-egl                | libglvnd
@@ -47,6 +62,8 @@ clang-15             | has_program clang-15           | -                       
 llvm-spirv-15        | has_program llvm-spirv-15      | -                           | -
 piglit               | has_file /usr/lib/*/piglit/bin | -                           | -
 redeclipse           | has_file /usr/games/redeclipse | -                           | -
+g++-aarch64-linux-gnu | has_program aarch64-linux-gnu-g++ | -                        | -
+qemu-user            | has_program qemu-aarch64       | qemu-user                   | qemu-user
 dpkg                 | has_program dpkg-query         | -                           | -
 '
 

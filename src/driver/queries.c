@@ -5,6 +5,14 @@
 #include "asahi/compiler/agx_compile.h"
 #include "asahi/compiler/agx_nir.h"
 #include "compiler/nir/nir_builder.h"
+#include "driver/choice.h"
+#include "driver/upstream.h"
+
+static bool
+is_upstreams(const char *logged_name)
+{
+   return !agxc_chooses_shared_part(AGXC_STEP_PREPROCESS, logged_name);
+}
 
 /* One access moves up to four adjacent, naturally aligned elements of at most
  * 32 bits.
@@ -12,9 +20,15 @@
 bool
 agx_mem_vectorize_cb(unsigned align_mul, unsigned align_offset,
                      unsigned bit_size, unsigned num_components,
-                     int64_t hole_size, UNUSED nir_intrinsic_instr *low,
-                     UNUSED nir_intrinsic_instr *high, UNUSED void *data)
+                     int64_t hole_size, nir_intrinsic_instr *low,
+                     nir_intrinsic_instr *high, void *data)
 {
+   if (is_upstreams(NULL)) {
+      return agxc_upstream->should_vectorize(align_mul, align_offset, bit_size,
+                                             num_components, hole_size, low,
+                                             high, data);
+   }
+
    return hole_size <= 0 && num_components <= 4 && bit_size <= 32 &&
           nir_combined_align(align_mul, align_offset) * 8ull >= bit_size;
 }
@@ -47,6 +61,9 @@ note_coordinate_inputs(UNUSED nir_builder *b, nir_tex_instr *tex, void *data)
 uint64_t
 agx_gather_texcoords(nir_shader *nir)
 {
+   if (is_upstreams(NULL))
+      return agxc_upstream->gather_texcoords(nir);
+
    uint64_t locations = 0;
 
    nir_shader_tex_pass(nir, note_coordinate_inputs, nir_metadata_all,
@@ -132,6 +149,10 @@ simplify_offset(nir_builder *b, nir_alu_instr *alu, UNUSED void *data)
 bool
 agx_nir_cleanup_amul(nir_shader *shader)
 {
+   /* The driver calls this once for each shader, so it logs for all three. */
+   if (is_upstreams("OpenGL's queries ahead of preprocessing"))
+      return agxc_upstream->cleanup_amul(shader);
+
    return nir_shader_alu_pass(shader, simplify_offset,
                               nir_metadata_control_flow, NULL);
 }

@@ -4,6 +4,8 @@
 
 #include "c11/threads.h"
 #include "driver/cache_key.h"
+#include "driver/upstream.h"
+#include "support/fail.h"
 #include "util/hash_table.h"
 #include "util/u_debug.h"
 
@@ -33,15 +35,49 @@ get_text(const char *name)
    return text && *text ? text : NULL;
 }
 
+/* To go on with the wrong back end would mislead whoever compares the two. */
+static struct agxc_hash_range
+get_range(const char *name, struct agxc_hash_range otherwise)
+{
+   const char *text = get_text(name);
+   struct agxc_hash_range range;
+   struct agxc_error error;
+
+   if (!text)
+      return otherwise;
+
+   if (agxc_parse_hash_range(text, &range, &error)) {
+      if (agxc_upstream || agxc_range_is_full(range))
+         return range;
+
+      agxc_fail(&error, "this driver is built with agxc alone");
+   }
+
+   fprintf(stderr, "agxc: %s: %s\n", name, error.message);
+   _Exit(EXIT_FAILURE);
+}
+
 static struct agxc_driver_settings process_settings;
 
 static void
 read_settings(void)
 {
+   struct agxc_hash_range compile = get_range("AGXC_BACKEND", AGXC_ALL_HASHES);
+
+   /* Preprocessing is the same for every partial range, and so are the hashes
+    * of what it gives.
+    */
+   struct agxc_hash_range preprocess =
+      get_range("AGXC_PREPROCESS",
+                agxc_range_is_full(compile) ? compile : AGXC_NO_HASHES);
+
    process_settings = (struct agxc_driver_settings){
       .flags = debug_get_flags_option("AGX_MESA_DEBUG", flag_names, 0),
-      .dump_folder = get_text("AGXC_DUMP"),
-      .unprocessed_dump_folder = get_text("AGXC_DUMP_UNPROCESSED"),
+      .dump_folders[AGXC_STEP_PREPROCESS] = get_text("AGXC_DUMP_UNPROCESSED"),
+      .dump_folders[AGXC_STEP_COMPILE] = get_text("AGXC_DUMP"),
+      .ranges[AGXC_STEP_PREPROCESS] = preprocess,
+      .ranges[AGXC_STEP_COMPILE] = compile,
+      .choice_log = get_text("AGXC_BACKEND_LOG"),
       .disable = get_text("AGXC_DISABLE"),
       .experimental = get_text("AGXC_EXPERIMENTAL"),
       .precise_math = debug_get_bool_option("AGXC_PRECISE_MATH", false),
@@ -71,6 +107,16 @@ agxc_cache_key(void)
    if (settings->experimental)
       hash = _mesa_hash_data_with_seed(
          settings->experimental, strlen(settings->experimental), hash + 2);
+
+   if (!agxc_range_is_full(settings->ranges[AGXC_STEP_PREPROCESS]) ||
+       !agxc_range_is_full(settings->ranges[AGXC_STEP_COMPILE]))
+      hash = _mesa_hash_data_with_seed(settings->ranges,
+                                       sizeof(settings->ranges), hash + 3);
+
+   /* A new log then gets every shader, even those that the program caches. */
+   if (settings->choice_log)
+      hash = _mesa_hash_data_with_seed(settings->choice_log,
+                                       strlen(settings->choice_log), hash + 4);
 
    /* The one setting that changes results has a bit of its own. */
    return (uint64_t)(hash << 1 | settings->precise_math) << 32;

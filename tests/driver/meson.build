@@ -48,4 +48,37 @@ test(
   depends : replay,
 )
 
+# Here ours is the back end that is renamed, so that Mesa's is built only once.
+replay_both = executable(
+  'replay_both',
+  files('probes.c', 'replay.c'),
+  driver_files,
+  c_args : driver_renaming_args,
+  link_with : static_library(
+    'with_upstream',
+    driver_with_upstream,
+    dependencies : idep_upstream,
+    build_by_default : false,
+  ),
+  dependencies : [idep_agxc_compiler, idep_agxc_isa, idep_agxc_readers],
+  build_by_default : false,
+)
+
+test(
+  'driver_choice',
+  prog_python,
+  args : files('test_choice.py'),
+  depends : [replay, replay_both],
+)
+
+test('bisect_shaders', prog_python, args : files('test_bisect.py'))
+
+# .ci/long/both-back-ends links this into a driver.
+static_library(
+  'spoil',
+  'spoil.c',
+  dependencies : idep_agxc_compiler,
+  build_by_default : false,
+)
+
 test('driver_scripts', prog_python, args : files('test_mesa_driver.py'))

@@ -11,6 +11,8 @@
 
 #include "asahi/compiler/agx_debug.h"
 #include "c11/threads.h"
+#include "compiler/nir/nir_builder.h"
+#include "driver/cache_key.h"
 #include "frontend/serialized.h"
 #include "probes.h"
 #include "util/mesa-blake3.h"
@@ -79,12 +81,29 @@ add_probe(struct util_dynarray *shaders, nir_shader *nir)
    }
 }
 
+static bool
+make_volatile(UNUSED nir_builder *b, nir_intrinsic_instr *intr,
+              UNUSED void *data)
+{
+   if (intr->intrinsic != nir_intrinsic_load_global)
+      return false;
+
+   nir_intrinsic_set_access(intr, ACCESS_VOLATILE);
+   return true;
+}
+
 static void
 add_probes(struct util_dynarray *shaders)
 {
    for (unsigned op = 0; op < nir_num_intrinsics; ++op)
       add_probe(shaders, probe_intrinsic(op));
 
+   nir_shader *pinned = probe_alu(nir_op_iadd, 32);
+   ASSERTED bool has_loads =
+      nir_shader_intrinsics_pass(pinned, make_volatile, nir_metadata_all, NULL);
+   assert(has_loads);
+
+   add_probe(shaders, pinned);
    add_probe(shaders, probe_fragmentation());
    add_probe(shaders, probe_alu(nir_op_fcos, 32));
    add_probe(shaders, probe_alu(nir_op_idiv, 64));
@@ -155,6 +174,7 @@ main(int argc, char **argv)
    util_dynarray_foreach(&shaders, struct shader, shader)
       same &= report(shader, count);
 
+   printf("cache key %" PRIx64 "\n", agxc_cache_key());
    printf("disk cache %s\n", agx_get_compiler_debug() ? "off" : "on");
    ralloc_free(shaders.mem_ctx);
    glsl_type_singleton_decref();

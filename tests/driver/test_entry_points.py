@@ -89,7 +89,8 @@ class Flags(Replaying):
     def test_none_prints_nothing_and_keeps_the_cache(self):
         done = self.replay(AGX_MESA_DEBUG="", AGXC_DUMP="")
         self.assertEqual(done.stderr, "")
-        self.assertRegex(done.stdout, r"\A(result \w+\n)+disk cache on\n\Z")
+        self.assertRegex(done.stdout,
+                         r"\A(result \w+\n)+cache key 0\ndisk cache on\n\Z")
 
     def test_each_that_changes_the_code_does(self):
         plain = self.results()

@@ -46,6 +46,7 @@ class Tree(InFolder):
         shutil.copytree(MESA / "src/asahi/vulkan",
                         self.folder / "src/asahi/vulkan")
         for name in ("VERSION", "src/asahi/meson.build",
+                     "src/asahi/lib/agx_device.c",
                      "src/gallium/drivers/asahi/agx_disk_cache.c"):
             (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(MESA / name, self.folder / name)
@@ -87,6 +88,18 @@ class Tree(InFolder):
                      (self.folder / "src/asahi/vulkan" / name).read_text()]
             self.assertEqual(found, list(marks)[:count])
 
+        self.assertEqual(self.script("undo").returncode, 0)
+        self.assertEqual(self.contents(), before)
+
+    def test_both_back_ends_come_and_go(self):
+        before = self.contents()
+        build = self.folder / "src/asahi/meson.build"
+
+        for options in ["--both"], [], ["--both"]:
+            self.assertEqual(self.script(*options, "apply").returncode, 0)
+            self.assertEqual("in_mesa/both" in build.read_text(), bool(options))
+
+        self.assertEqual(self.script("--both", "--tables").returncode, 2)
         self.assertEqual(self.script("undo").returncode, 0)
         self.assertEqual(self.contents(), before)
 

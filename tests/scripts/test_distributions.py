@@ -15,6 +15,7 @@ PACKAGING = ("apt*", "dpkg*", "dnf*", "pacman*", "micromamba")
 
 # What the scripts that need arguments are called with
 ARGUMENTS = {
+    "bisect-shaders": ["true"],
     "build": ["debug"],
     "convert-dumps": ["dump.nir"],
     "corpus": ["--standard"],

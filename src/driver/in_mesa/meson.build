@@ -28,10 +28,15 @@ libasahi_compiler = static_library(
     '../compiler/agx_nir_lower_sample_mask.c',
     '../compiler/agx_nir_lower_texture.c',
   ),
+  driver_without_upstream,
   c_args : [no_override_init_args, '-Wno-c2x-extensions'],
-  dependencies : [idep_nir, idep_mesautil, idep_libagx, idep_agx_opcodes_h],
+  dependencies : [idep_nir, idep_agxc_base, idep_libagx, idep_agx_opcodes_h],
   link_with : libagxc_driver,
   gnu_symbol_visibility : 'hidden',
 )
 
 libagx2_disasm = libagxc_driver
+
+# For src/driver/in_mesa/both, if Mesa enters that
+inc_asahi_isa = include_directories('../isa')
+upstream_clc_source = files('../clc/asahi_clc.c')

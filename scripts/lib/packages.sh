@@ -40,6 +40,9 @@ libxcb-randr0-dev    | has_module xcb-randr           | libxcb-devel            
 libxcb-shm0-dev      | has_module xcb-shm             | libxcb-devel                | libxcb
 libxcb-sync-dev      | has_module xcb-sync            | libxcb-devel                | libxcb
 libxcb-xfixes0-dev   | has_module xcb-xfixes          | libxcb-devel                | libxcb
+libegl-dev           | has_module egl                 | libglvnd-devel              | libglvnd
+libgles-dev          | has_module glesv2              | libglvnd-devel              | libglvnd
+libpng-dev           | has_module libpng              | libpng-devel                | libpng
 libvulkan-dev        | has_header vulkan/vulkan.h     | vulkan-loader-devel         | vulkan-headers vulkan-icd-loader
 libvulkan1           | has_library libvulkan.so.1     | vulkan-loader               | vulkan-icd-loader
 libegl1              | has_library libEGL.so.1        | libglvnd-egl                | libglvnd

@@ -4,6 +4,7 @@
 
 import fnmatch
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -90,6 +91,20 @@ class Distributions(unittest.TestCase):
         self.assertIn("python3-mako", installed)
         done = self.shell("missing_packages " + " ".join(installed))
         self.assertEqual((done.stdout, done.stderr), ("", ""))
+
+    def test_no_library_is_taken_for_a_program(self):
+        """A package with no row would be missing for ever."""
+        self.system("dnf")
+        table = self.shell('echo "$package_table"').stdout
+        request = r"(?:need|want)_packages(?:\([^)]*|(?:.*\\\n)*.*)"
+        libraries = {
+            name for folder in ("scripts", ".ci")
+            for path in (ROOT / folder).rglob("*") if path.is_file()
+            for text in re.findall(request, path.read_text(errors="replace"))
+            for name in re.findall(r"(?<![\w/$-])lib[\w.+-]+", text)}
+
+        self.assertIn("libdrm-dev", libraries)
+        self.assertEqual(libraries - set(table.split()), set())
 
     def test_each_kind_of_probe_can_fail(self):
         self.system("dnf")

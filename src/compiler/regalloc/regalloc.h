@@ -21,8 +21,10 @@
  * splitting. All those moves form one parallel copy (parallel_copy.c) in front
  * of the instruction. If no register is free, the allocator gives up a step of
  * occupancy for more. Only at the last step does it evict the value whose next
- * use is furthest (spill.c). A value that is computed from constants and
- * uniforms alone is rematerialized rather than stored.
+ * use is furthest (spill.c), where a value that needs no store counts as
+ * further. One that is computed from constants and uniforms alone is
+ * rematerialized rather than stored. What a loop has no room for is evicted
+ * before the loop.
  *
  * Splitting makes no new SSA value, so no phi is added and SSA needs no repair.
  * The allocator just tracks where each value is now. A block starts with the
@@ -33,7 +35,9 @@
  * Allocation" (1998). Last, stack.c gives the spill slots their offsets.
  *
  * Coalescing is by biased colouring (affinity.c): each value has a preferred
- * register, which allocation may ignore.
+ * register, which allocation may ignore. Other values avoid the registers that
+ * something is about to want, unless they die first (claims.c). Before all
+ * this, accumulators.c copies what would keep a matrix from staying in place.
  *
  * Invariants:
  *

@@ -15,12 +15,13 @@
  *    pressure, and its order is kept only if the pressure falls. If that stays
  *    high, rematerialize.c recomputes cheap values near their uses.
  * 2. latency.c runs on every block. It is a top-down list scheduler, which
- *    keeps the block's order except to start a load early or to fill a stall.
- *    deadlines.c tells it when each load should start, and clock.c when an
- *    instruction could.
- * 3. schedule.c runs latency.c first with the registers that cost nothing. If
- *    loads were held back, it tries larger budgets, and keeps the schedule that
- *    it estimates to be fastest on a full core.
+ *    keeps the block's order except to start a load or a long chain early, or
+ *    to fill a stall. deadlines.c tells it when each load should start, and
+ *    clock.c when an instruction could.
+ * 3. schedule.c runs latency.c first with the registers that cost nothing, and
+ *    then with those that cost an arithmetic loop little. If loads were held
+ *    back, it tries larger budgets. It keeps the schedule that it estimates to
+ *    be fastest on a full core.
  *
  * Both schedulers work on a block's dependency graph, from graph.c. A node is
  * an instruction, and is known by its position when the graph was built. Its

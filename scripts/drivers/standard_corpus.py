@@ -116,6 +116,8 @@ def make(corpus: Path, scratch: Path) -> None:
                 shutil.move(dump.with_suffix(old),
                             corpus / group / (name + new))
 
+        # So that the corpus, and with it the baseline, outlives this Mesa
+        output(ROOT / "scripts/convert-dumps", *(corpus / group).glob("*.nir"))
         print(f"agxc: {group}: {len(chosen)} shaders", file=sys.stderr)
 
     (corpus / "upstream.tsv").write_text(

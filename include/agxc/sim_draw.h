@@ -6,6 +6,8 @@
 
 #pragma once
 
+#include <math.h>
+
 #include "agxc/sim.h"
 
 #ifdef __cplusplus
@@ -24,6 +26,15 @@ extern "C" {
 struct agxc_sim_plane {
    float a, b, c;
 };
+
+/* It rounds as the drivers' own code for interpolateAtOffset does, so that an
+ * offset of zero gives the varying's value.
+ */
+static inline float
+agxc_sim_plane_at(struct agxc_sim_plane plane, float x, float y)
+{
+   return fmaf(plane.a, x, fmaf(plane.b, y, plane.c));
+}
 
 /* Four threads, at (x, y), (x + 1, y), (x, y + 1) and (x + 1, y + 1) */
 struct agxc_sim_quad {

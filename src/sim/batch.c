@@ -15,22 +15,46 @@ preset(struct agxc_sim_group *group, unsigned half, const uint32_t *values)
    group->written[half] = group->written[half + 1] = group->present;
 }
 
-void
+static ALWAYS_INLINE void
+start_quads(struct agxc_sim_group *group)
+{
+   const struct agxc_sim_batch *batch = group->worker->batch;
+   struct agxc_sim_fragments *fragments = &group->fragments;
+   uint32_t uncovered[AGXC_SIM_LANES];
+
+   fragments->shared_planes = batch->quads[0].planes;
+
+   for (size_t l = 0; l < batch->threads; l += 4) {
+      const struct agxc_sim_quad *quad = &batch->quads[l / 4];
+      const uint16_t x[] = {quad->x, quad->x + 1, quad->x, quad->x + 1};
+      const uint16_t y[] = {quad->y, quad->y, quad->y + 1, quad->y + 1};
+
+      memcpy(&fragments->x[l], x, sizeof(x));
+      memcpy(&fragments->y[l], y, sizeof(y));
+      memcpy(&fragments->input[l], quad->input, sizeof(quad->input));
+      memcpy(&fragments->covered[l], quad->covered, sizeof(quad->covered));
+
+      if (quad->planes != batch->quads[0].planes)
+         fragments->shared_planes = NULL;
+   }
+
+   agxc_foreach_lane(l)
+      uncovered[l] = fragments->covered[l] ? 0 : ~0u;
+
+   group->helpers = agxc_sim_mask_of(uncovered) & group->present;
+}
+
+AGXC_SIM_VECTORISED void
 agxc_sim_start_batch(struct agxc_sim_group *group)
 {
    const struct agxc_sim_batch *batch = group->worker->batch;
    enum agxc_sim_stage stage = group->run->program->binary.stage;
-   struct agxc_sim_fragments *fragments = &group->fragments;
 
    if (stage == AGXC_SIM_VERTEX) {
       preset(group, AGXC_SIM_VERTEX_ID, batch->vertex_ids);
       preset(group, AGXC_SIM_INSTANCE_ID, batch->instance_ids);
    } else if (stage == AGXC_SIM_FRAGMENT) {
-      for (unsigned l = 0; l < batch->threads; l++) {
-         fragments->input[l] = batch->quads[l / 4].input[l % 4];
-         fragments->covered[l] = batch->quads[l / 4].covered[l % 4];
-         group->helpers |= (uint32_t)!fragments->covered[l] << l;
-      }
+      start_quads(group);
    }
 }
 
@@ -43,14 +67,12 @@ agxc_sim_read_batch_register(const struct agxc_sim_group *group,
       return false;
 
    for (unsigned l = 0; l < batch->threads; l++) {
-      const struct agxc_sim_quad *quad = &batch->quads[l / 4];
-
       if (number == AGXC_SR_GLOBAL_ID_X)
-         values[l] = quad->x + l % 2;
+         values[l] = group->fragments.x[l];
       else if (number == AGXC_SR_GLOBAL_ID_Y)
-         values[l] = quad->y + l / 2 % 2;
+         values[l] = group->fragments.y[l];
       else if (number == AGXC_SR_BACKFACING)
-         values[l] = quad->back_facing;
+         values[l] = batch->quads[l / 4].back_facing;
       else if (number == AGXC_SR_SAMPLES_LOG2)
          values[l] = util_logbase2(batch->tile->samples);
       else
@@ -98,18 +120,11 @@ find_positions(const struct agxc_sim_group *group,
                const struct agxc_isa_instr *instr, float *restrict x,
                float *restrict y)
 {
-   static const float right[4] = {0.5f, 1.5f, 0.5f, 1.5f};
-   static const float down[4] = {0.5f, 0.5f, 1.5f, 1.5f};
    const struct agxc_sim_batch *batch = group->worker->batch;
 
-   for (unsigned q = 0; q < AGXC_SIM_QUADS; q++) {
-      float left = (float)(batch->quads[q].x % AGXC_SIM_PLANE_SPAN);
-      float top = (float)(batch->quads[q].y % AGXC_SIM_PLANE_SPAN);
-
-      for (unsigned i = 0; i < 4; i++) {
-         x[q * 4 + i] = left + right[i];
-         y[q * 4 + i] = top + down[i];
-      }
+   agxc_foreach_lane(l) {
+      x[l] = (float)(group->fragments.x[l] % AGXC_SIM_PLANE_SPAN) + 0.5f;
+      y[l] = (float)(group->fragments.y[l] % AGXC_SIM_PLANE_SPAN) + 0.5f;
    }
 
    if (instr->payload.iter.interpolation == AGXC_INTERP_CENTER)
@@ -133,9 +148,23 @@ gather(const struct agxc_sim_group *group, struct agxc_operand first,
        unsigned offset, float out[restrict 3][AGXC_SIM_LANES])
 {
    const struct agxc_sim_batch *batch = group->worker->batch;
+   bool is_fixed = first.kind == AGXC_OPERAND_IMM &&
+                   first.value + offset < batch->plane_count;
 
-   if (first.kind == AGXC_OPERAND_IMM &&
-       first.value + offset < batch->plane_count) {
+   if (is_fixed && group->fragments.shared_planes) {
+      const struct agxc_sim_plane plane =
+         group->fragments.shared_planes[first.value + offset];
+
+      agxc_foreach_lane(l) {
+         out[0][l] = plane.a;
+         out[1][l] = plane.b;
+         out[2][l] = plane.c;
+      }
+
+      return;
+   }
+
+   if (is_fixed) {
       for (unsigned q = 0; q < AGXC_SIM_QUADS; q++) {
          const struct agxc_sim_plane plane =
             batch->quads[q * 4 < batch->threads ? q : 0]
@@ -171,8 +200,10 @@ evaluate(const struct agxc_sim_group *group, struct agxc_operand first,
    float planes[3][AGXC_SIM_LANES];
    gather(group, first, offset, planes);
 
-   agxc_foreach_lane(l)
-      out[l] = planes[1][l] * y[l] + planes[2][l] + planes[0][l] * x[l];
+   agxc_foreach_lane(l) {
+      struct agxc_sim_plane plane = {planes[0][l], planes[1][l], planes[2][l]};
+      out[l] = agxc_sim_plane_at(plane, x[l], y[l]);
+   }
 }
 
 static bool

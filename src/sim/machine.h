@@ -125,11 +125,17 @@ struct agxc_sim_slot {
    unsigned count;
 };
 
-/* What the fragment ordering rules track. The arrays of samples are by lane. */
+/* A fragment shader's pixels, and what the ordering rules track of them */
 struct agxc_sim_fragments {
    uint8_t input[AGXC_SIM_LANES], covered[AGXC_SIM_LANES];
    uint8_t tested[AGXC_SIM_LANES], stored[AGXC_SIM_LANES];
    uint16_t sample_bit[AGXC_SIM_LANES];
+
+   /* In a batch: each lane's pixel, and the coefficient registers if all of its
+    * quads have the same
+    */
+   uint16_t x[AGXC_SIM_LANES], y[AGXC_SIM_LANES];
+   const struct agxc_sim_plane *shared_planes;
 
    /* For each of wait_pix's low bits, the lanes that have waited for it */
    uint32_t waited[4];

@@ -28,46 +28,62 @@ components_of(const struct agxc_sim_group *group,
              : payload->tile.mask;
 }
 
-/* Each lane's pixel, as its first sample's bytes at the instruction's offset */
-static bool
-find_pixels(struct agxc_sim_group *group, const struct agxc_sim_op *op,
-            struct agxc_operand coords, uint32_t lanes, uint8_t **pixels)
+/* Each lane's pixel within the tile */
+static ALWAYS_INLINE void
+find_coords(const struct agxc_sim_group *group, struct agxc_operand coords,
+            uint32_t *restrict x, uint32_t *restrict y)
 {
-   const struct agxc_sim_tile *tile = group->workgroup->tile;
-   const struct agxc_sim_batch *batch = group->worker->batch;
+   const struct agxc_sim_workgroup *workgroup = group->workgroup;
+
+   if (coords.kind != AGXC_OPERAND_NONE) {
+      agxc_sim_read_piece(group, coords, 0, x);
+      agxc_sim_read_piece(group, coords, 1, y);
+   } else if (group->worker->batch) {
+      agxc_foreach_lane(l) {
+         x[l] = group->fragments.x[l] - workgroup->tile->x;
+         y[l] = group->fragments.y[l] - workgroup->tile->y;
+      }
+   } else {
+      agxc_foreach_lane(l) {
+         x[l] = (group->first_thread + l) % workgroup->size[0];
+         y[l] = (group->first_thread + l) / workgroup->size[0];
+      }
+   }
+}
+
+/* Where the instruction reaches into each lane's first sample, in bytes from the
+ * start of the tile
+ */
+static ALWAYS_INLINE bool
+find_pixels(struct agxc_sim_group *group, const struct agxc_sim_op *op,
+            struct agxc_operand coords, uint32_t lanes,
+            uint32_t *restrict pixels)
+{
+   const struct agxc_sim_tile tile = *group->workgroup->tile;
    const union agxc_payload *payload = &op->instr.payload;
+   uint32_t x[AGXC_SIM_LANES], y[AGXC_SIM_LANES], outside[AGXC_SIM_LANES];
 
+   unsigned offset = payload->tile.offset;
    unsigned elements = util_last_bit(components_of(group, &op->instr));
-   unsigned end = payload->tile.offset +
-                  elements * agxc_sim_element_size(payload->tile.format);
+   unsigned end = offset + elements * agxc_sim_element_size(payload->tile.format);
 
-   if (lanes && end > tile->sample_stride) {
-      return agxc_sim_stop(group, op, lanes, AGXC_SIM_OUT_OF_BOUNDS,
-                           "it reaches byte %u of a sample that has %u", end,
-                           tile->sample_stride);
+   find_coords(group, coords, x, y);
+   agxc_foreach_lane(l) {
+      outside[l] = -(uint32_t)((x[l] >= tile.width) | (y[l] >= tile.height));
+      pixels[l] =
+         (y[l] * tile.width + x[l]) * tile.samples * tile.sample_stride + offset;
    }
 
-   u_foreach_bit(l, lanes) {
-      unsigned x, y;
+   if (lanes && end > tile.sample_stride) {
+      return agxc_sim_stop(group, op, lanes, AGXC_SIM_OUT_OF_BOUNDS,
+                           "it reaches byte %u of a sample that has %u", end,
+                           tile.sample_stride);
+   }
 
-      if (coords.kind != AGXC_OPERAND_NONE) {
-         x = agxc_sim_get(group, coords, 0, l);
-         y = agxc_sim_get(group, coords, 1, l);
-      } else if (batch) {
-         x = batch->quads[l / 4].x + l % 2 - tile->x;
-         y = batch->quads[l / 4].y + l / 2 % 2 - tile->y;
-      } else {
-         x = (group->first_thread + l) % group->workgroup->size[0];
-         y = (group->first_thread + l) / group->workgroup->size[0];
-      }
-
-      if (x >= tile->width || y >= tile->height) {
-         return agxc_sim_stop(group, op, 1u << l, AGXC_SIM_OUT_OF_BOUNDS,
-                              "pixel %u,%u is outside the %u x %u tile", x, y,
-                              tile->width, tile->height);
-      }
-
-      pixels[l] = agxc_sim_tile_sample(tile, x, y, 0) + payload->tile.offset;
+   u_foreach_bit(l, lanes & agxc_sim_mask_of(outside)) {
+      return agxc_sim_stop(group, op, 1u << l, AGXC_SIM_OUT_OF_BOUNDS,
+                           "pixel %u,%u is outside the %u x %u tile", x[l], y[l],
+                           tile.width, tile.height);
    }
 
    return true;
@@ -120,7 +136,7 @@ agxc_sim_read_tile(struct agxc_sim_group *group, const struct agxc_sim_op *op)
    unsigned format = instr->payload.tile.format, piece = 0;
    size_t size = agxc_sim_element_size(format);
    size_t step = agxc_sim_packed_components(format) ? 0 : size;
-   uint8_t *pixels[AGXC_SIM_LANES];
+   uint32_t pixels[AGXC_SIM_LANES];
 
    if (!find_pixels(group, op, instr->src[1], group->exec, pixels))
       return false;
@@ -129,7 +145,7 @@ agxc_sim_read_tile(struct agxc_sim_group *group, const struct agxc_sim_op *op)
       unsigned samples = agxc_sim_get(group, instr->src[0], 0, l) &
                          BITFIELD_MASK(tile->samples);
       if (samples)
-         pixels[l] += (size_t)(ffs((int)samples) - 1) * tile->sample_stride;
+         pixels[l] += (ffs((int)samples) - 1) * tile->sample_stride;
    }
 
    u_foreach_bit(c, instr->payload.tile.mask) {
@@ -137,7 +153,7 @@ agxc_sim_read_tile(struct agxc_sim_group *group, const struct agxc_sim_op *op)
       float values[AGXC_SIM_LANES];
 
       u_foreach_bit(l, group->exec)
-         copy_element(&raw[l], pixels[l] + c * step, size);
+         copy_element(&raw[l], tile->bytes + pixels[l] + c * step, size);
 
       if (keeps_bits(format, instr->dest)) {
          agxc_sim_write_piece(group, instr->dest, piece++, raw);
@@ -224,6 +240,46 @@ read_elements(const struct agxc_sim_group *group,
    }
 }
 
+/* Joins narrow elements that fill whole words, since a store of each lane's word
+ * costs no more than one of its byte. Returns the mask of those words, or 0.
+ */
+static ALWAYS_INLINE unsigned
+join_elements(uint32_t elements[4][AGXC_SIM_LANES], unsigned mask, size_t size)
+{
+   if (size == 1 && mask == 0xf) {
+      agxc_foreach_lane(l) {
+         elements[0][l] = (elements[0][l] & 0xff) | (elements[1][l] & 0xff) << 8 |
+                          (elements[2][l] & 0xff) << 16 | elements[3][l] << 24;
+      }
+
+      return 0x1;
+   }
+
+   if (size == 2 && (mask == 0xf || mask == 0x3)) {
+      agxc_foreach_lane(l) {
+         elements[0][l] = (elements[0][l] & 0xffff) | elements[1][l] << 16;
+         elements[1][l] = (elements[2][l] & 0xffff) | elements[3][l] << 16;
+      }
+
+      return mask == 0xf ? 0x3 : 0x1;
+   }
+
+   return 0;
+}
+
+static ALWAYS_INLINE void
+scatter(uint8_t *bytes, const uint32_t *pixels, const uint32_t *values,
+        uint32_t lanes, size_t size)
+{
+   if (lanes == ~0u && size == 4) {
+      agxc_foreach_lane(l)
+         memcpy(bytes + pixels[l], &values[l], 4);
+   } else {
+      u_foreach_bit(l, lanes)
+         copy_element(bytes + pixels[l], &values[l], size);
+   }
+}
+
 AGXC_SIM_VECTORISED bool
 agxc_sim_write_tile(struct agxc_sim_group *group, const struct agxc_sim_op *op)
 {
@@ -234,7 +290,7 @@ agxc_sim_write_tile(struct agxc_sim_group *group, const struct agxc_sim_op *op)
    size_t size = agxc_sim_element_size(format);
    uint32_t lanes = group->exec & ~group->helpers;
    uint32_t elements[4][AGXC_SIM_LANES] = {0}, samples[AGXC_SIM_LANES];
-   uint8_t *pixels[AGXC_SIM_LANES];
+   uint32_t pixels[AGXC_SIM_LANES];
 
    if (!find_pixels(group, op, instr->src[2], lanes, pixels))
       return false;
@@ -251,17 +307,27 @@ agxc_sim_write_tile(struct agxc_sim_group *group, const struct agxc_sim_op *op)
          elements[0][l] = pack_word(format, elements, l);
    }
 
-   u_foreach_bit(l, lanes) {
+   unsigned words = join_elements(elements, mask, size);
+   if (words) {
+      mask = words;
+      size = 4;
+   }
+
+   agxc_foreach_lane(l) {
+      samples[l] &= lanes & agxc_sim_lane_bits[l] ? ~0u : 0;
       group->fragments.stored[l] |= samples[l];
+   }
 
-      u_foreach_bit(s, samples[l] & BITFIELD_MASK(tile->samples)) {
-         uint8_t *sample = pixels[l] + (size_t)s * tile->sample_stride;
+   for (unsigned s = 0; s < tile->samples; s++) {
+      uint8_t *bytes = agxc_sim_tile_sample(tile, 0, 0, s);
+      uint32_t has_sample[AGXC_SIM_LANES];
 
-         for (unsigned c = 0; c < 4; c++) {
-            if (mask >> c & 1)
-               copy_element(sample + c * size, &elements[c][l], size);
-         }
-      }
+      agxc_foreach_lane(l)
+         has_sample[l] = -(samples[l] >> s & 1);
+
+      uint32_t storing = agxc_sim_mask_of(has_sample);
+      u_foreach_bit(c, mask)
+         scatter(bytes + c * size, pixels, elements[c], storing, size);
    }
 
    return true;

@@ -109,6 +109,26 @@ TEST_F(Draw, PlanesCountFromTheCornerOfTheirSquare)
    EXPECT_EQ(shade("iter r2_r3, 1, _ channels=2"), AGXC_SIM_UNDECLARED);
 }
 
+/* 3.5 * (1 + 2^-23) is no float, so a rounded product would differ. */
+TEST_F(Draw, InterpolationRoundsAsTheDriversFusedMultiplyAddsDo)
+{
+   planes[0] = {1 + 0x1p-23f, 0, -3.5f};
+
+   EXPECT_SHADES("iter r2, 0, _ channels=1" + store);
+   EXPECT_EQ(stored(1, 0), bits(3.5f * 0x1p-23f));
+}
+
+TEST_F(Draw, QuadsOfDifferentPrimitivesHaveTheirOwnPlanes)
+{
+   const agxc_sim_plane others[2] = {{0, 0, 7}};
+   batch.quads[1] = batch.quads[0];
+   batch.quads[0] = {32, 0, {1, 1, 1, 1}, {1, 1, 1, 1}, false, others};
+   batch.threads = 8;
+
+   EXPECT_SHADES("iter r2, 0, _ channels=1" + store);
+   EXPECT_EQ(stored(1, 0), bits(3.5f + 25 + 100));
+}
+
 TEST_F(Draw, HelpersGiveDerivativesAndStoreNothing)
 {
    EXPECT_SHADES("iter r3, 0, _ channels=1; dfdy r2, r3" + store);

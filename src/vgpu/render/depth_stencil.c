@@ -4,11 +4,12 @@
 
 #include <math.h>
 
+#include "sim/lanes.h"
 #include "util/u_atomic.h"
 #include "vgpu/render/render.h"
 
 /* A function has a bit each for less, equal and greater. */
-static bool
+static ALWAYS_INLINE bool
 passes(unsigned function, float value, float stored)
 {
    return function & (value < stored    ? AGX_ZS_FUNC_LESS
@@ -55,7 +56,7 @@ test_stencil(const struct AGX_FRAGMENT_STENCIL *state, uint8_t reference,
    return stencil_passes && depth_passes;
 }
 
-static unsigned
+static ALWAYS_INLINE unsigned
 index_of(const struct agxc_sim_tile *tile, const struct agxc_render_quad *quad,
          unsigned bit)
 {
@@ -80,7 +81,7 @@ depth_of(const struct agxc_render_worker *worker,
    row += bit / 8;
 
    float x = (float)column + offset[0], y = (float)row + offset[1];
-   float depth = given ? *given : plane.b * y + plane.c + plane.a * x;
+   float depth = given ? *given : agxc_sim_plane_at(plane, x, y);
 
    depth = CLAMP(depth, range[0], range[1]);
    return worker->pass->zls.z_format == AGX_ZLS_FORMAT_16
@@ -88,7 +89,7 @@ depth_of(const struct agxc_render_worker *worker,
              : depth;
 }
 
-uint16_t
+AGXC_SIM_VECTORISED uint16_t
 agxc_render_pretest(const struct agxc_render_worker *worker,
                     const struct agxc_render_quad *quad)
 {
@@ -109,7 +110,7 @@ agxc_render_pretest(const struct agxc_render_worker *worker,
    return passed;
 }
 
-uint16_t
+AGXC_SIM_VECTORISED uint16_t
 agxc_render_test(struct agxc_render_worker *worker,
                  const struct agxc_render_quad *quad, uint16_t samples,
                  const float *depth, const uint8_t *stencil)

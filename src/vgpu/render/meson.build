@@ -7,7 +7,7 @@ libagxc_render = static_library(
     'draw.c', 'fragments.c', 'pass.c', 'raster.c', 'setup.c', 'shading.c',
     'state.c', 'stream.c', 'tiles.c', 'workers.c', 'zls.c',
   ),
-  # Depth must round as it does in the simulator.
+  # A picture must not depend on whether the host has fused multiply-adds.
   c_args : [vgpu_args, '-ffp-contract=off', '-fno-math-errno'],
   dependencies : idep_agxc_texture,
   gnu_symbol_visibility : 'hidden',

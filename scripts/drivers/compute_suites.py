@@ -89,7 +89,10 @@ def vulkan(share: bool) -> Iterator[Outcome]:
 
 def device(share: bool) -> Iterator[Outcome]:
     """The virtual GPU's own tests, in which it is meant to complain."""
-    done = run(BUILD / "tests/vgpu/device_test", LD_PRELOAD="")
+    # These tests choose the device's settings, and some race on purpose.
+    done = run(BUILD / "tests/vgpu/device_test", LD_PRELOAD="",
+               AGXC_VGPU_INTERLEAVE="0", AGXC_VGPU_WEAK_MEMORY="false",
+               AGXC_VGPU_RACES="false", AGXC_VGPU_SOFT_FAULT="false")
     yield judge("kernel interface", done.status == 0, done.output)
 
     for name, cause in [("BadAddress", r"store at 0x1230 .*device_store"),

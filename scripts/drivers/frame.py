@@ -3,13 +3,17 @@
 """Draws a frame of Red Eclipse with llvmpipe and with both back ends.
 
 The three must agree, and the virtual GPU must keep within its allowance of
-time. Run it on an idle machine.
+time. Processor time is always judged, and the clock if the machine is idle.
 """
 
 import argparse
+import itertools
 import os
+import statistics
 import sys
 import tempfile
+import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import game
@@ -19,37 +23,74 @@ from builds import ROOT, Build, need_packages
 # The most that the virtual GPU may take, as a multiple of llvmpipe's time
 SLOWDOWN_ALLOWED = 20
 
-# Each pair, the difference that a channel may have, and the share of pixels
-# that must keep to it. llvmpipe only shows that the scene is right, as its
-# highlights come out brighter.
-AGREEMENTS = [("agxc", "upstream", 1, 0.999), ("agxc", "llvmpipe", 24, 0.99),
-              ("upstream", "llvmpipe", 24, 0.99)]
+# With more of the processors than this in other hands, the clock says little.
+BUSIEST = 0.1
+
+# For each device that a frame is held to: the difference that a channel may have,
+# and the share of pixels that must keep to it
+AGREEMENTS = {"upstream": (1, 0.999), "llvmpipe": (4, 0.99)}
+
+BACK_ENDS = ["upstream", "agxc"]
 
 # Fewer mean that there is no map in the picture.
 FEWEST_COLOURS = 1000
 
 
-def check(frames: dict[str, game.Frame]) -> bool:
+Finding = tuple[str, bool]
+
+
+def compare_pictures(frames: dict[str, game.Frame]) -> Iterator[Finding]:
     pixels = frames["llvmpipe"].pixels
     colours = len({pixels[i:i + 3] for i in range(0, len(pixels), 3)})
-    results = [(f"the frame has {colours} colours", colours >= FEWEST_COLOURS)]
+    yield f"the frame has {colours} colours", colours >= FEWEST_COLOURS
 
-    for first, second, allowed, share in AGREEMENTS:
-        differences = frames[first].differences(frames[second])
+    for reference, name in itertools.combinations(frames, 2):
+        allowed, share = AGREEMENTS[reference]
+        differences = frames[name].differences(frames[reference])
         close = sum(d <= allowed for d in differences) / len(differences)
-        results.append((f"{first} and {second}: {differences.count(0)} of "
-                        f"{len(differences)} pixels are equal, and {close:.3%} "
-                        f"within {allowed} of 255", close >= share))
+        yield (f"{name} and {reference}: {differences.count(0)} of "
+               f"{len(differences)} pixels are equal, and {close:.3%} within "
+               f"{allowed} of 255", close >= share)
 
-    for name in "upstream", "agxc":
-        ours, theirs = frames[name].seconds, frames["llvmpipe"].seconds
-        results.append((f"{name}: {ours * 1000:.0f} ms, llvmpipe's "
-                        f"{theirs * 1000:.0f} ms: {ours / theirs:.1f} times",
-                        ours <= SLOWDOWN_ALLOWED * theirs))
 
-    for line, passed in results:
-        print(line if passed else f"FAILED: {line}")
-    return all(passed for _, passed in results)
+def compare_times(runs: dict[str, list[game.Frame]], busy: float
+                  ) -> Iterator[Finding]:
+    yield (f"other work had {busy:.0%} of the processors"
+           + ", so the clock is not judged" * (busy > BUSIEST), True)
+
+    for kind, field, judged in [("processor time", "processor_seconds", True),
+                                ("by the clock", "seconds", busy <= BUSIEST)]:
+        times = {name: statistics.median(getattr(frame, field)
+                                         for frame in frames)
+                 for name, frames in runs.items()}
+        theirs = times.pop("llvmpipe")
+
+        for name, ours in times.items():
+            yield (f"{name}, {kind}: {ours * 1000:.0f} ms, llvmpipe's "
+                   f"{theirs * 1000:.0f} ms: {ours / theirs:.1f} times",
+                   not judged or ours <= SLOWDOWN_ALLOWED * theirs)
+
+
+def others_seconds() -> float:
+    """The processor time that has gone to anything but this program."""
+    fields = Path("/proc/stat").read_text().split()[1:9]
+    user, nice, system, _, _, _, _, stolen = map(int, fields)
+    return ((user + nice + system + stolen) / os.sysconf("SC_CLK_TCK")
+            - sum(os.times()[:4]))
+
+
+def draw_in_turns(name: str, devices: dict[str, Build], turns: int
+                  ) -> tuple[dict[str, list[game.Frame]], float]:
+    """Also returns the share of the processors that other work had meanwhile."""
+    runs: dict[str, list[game.Frame]] = {device: [] for device in devices}
+    start, others = time.monotonic(), others_seconds()
+
+    for _ in range(turns):
+        for device, frames in runs.items():
+            frames.append(game.draw(name, devices[device]))
+
+    available = (time.monotonic() - start) * (os.cpu_count() or 1)
+    return runs, max(others_seconds() - others, 0) / available
 
 
 def main() -> int:
@@ -60,6 +101,10 @@ def main() -> int:
     parser.add_argument("--out", type=Path, default=ROOT / "build/frame",
                         metavar="FOLDER",
                         help="for the pictures (default: build/frame)")
+    parser.add_argument("--only", choices=BACK_ENDS, help="use one back end")
+    parser.add_argument("--timings", type=int, choices=range(10), default=1,
+                        metavar="N", help="judge the median time of N runs, up "
+                        "to 9, or with 0 only the pictures (default: 1)")
     parser.add_argument("--no-build", action="store_true",
                         help="use the drivers as they were last built")
     args = parser.parse_args()
@@ -69,22 +114,24 @@ def main() -> int:
     threads = str(len(os.sched_getaffinity(0)))
 
     with tempfile.TemporaryDirectory() as folder:
-        devices = {name: verdicts.virtual_gpu(
-            ["--no-build"] * args.no_build
-            + ["--upstream"] * (name == "upstream"), Path(folder)
+        devices = {"llvmpipe": verdicts.LLVMPIPE} | {
+            name: verdicts.virtual_gpu(
+                ["--no-build"] * args.no_build
+                + ["--upstream"] * (name == "upstream"), Path(folder)
             ).setting(AGXC_VGPU_THREADS=threads)
-            for name in ("upstream", "agxc")}
-        devices["llvmpipe"] = Build(Path(), {"LIBGL_ALWAYS_SOFTWARE": "true",
-                                             "GALLIUM_DRIVER": "llvmpipe"},
-                                    Path())
-        frames = {name: game.draw(args.map, device)
-                  for name, device in devices.items()}
+            for name in BACK_ENDS if args.only in (None, name)}
+        runs, busy = draw_in_turns(args.map, devices, max(args.timings, 1))
 
+    frames = {name: frames[0] for name, frames in runs.items()}
     for name, frame in frames.items():
         (args.out / f"{name}.png").write_bytes(frame.png())
-
     print(f"The pictures are in {args.out}")
-    return 0 if check(frames) else 1
+
+    findings = [*compare_pictures(frames),
+                *(compare_times(runs, busy) if args.timings else [])]
+    for line, passed in findings:
+        print(line if passed else f"FAILED: {line}")
+    return 0 if all(passed for _, passed in findings) else 1
 
 
 if __name__ == "__main__":

@@ -26,14 +26,19 @@ MILLISECONDS = 450
 # The game chooses its camera by memory that it has not written. This clears it.
 CLEARED_HEAP = "glibc.malloc.perturb=255:glibc.malloc.tcache_count=0"
 
+# On Mesa, the game has the driver compress its textures only if it finds this
+# extension. llvmpipe has it, and would draw from other texels.
+NO_COMPRESSION = "-GL_3DFX_texture_compression_FXT1"
+
 
 @dataclass(frozen=True)
 class Frame:
     # Rows of red, green and blue bytes, from the top
     pixels: bytes
 
-    # By the clock, with the game's and the driver's work
+    # With the game's and the driver's work: by the clock, and in all threads
     seconds: float
+    processor_seconds: float
 
     def differences(self, other: "Frame") -> list[int]:
         """For each pixel, the largest between two channels."""
@@ -72,11 +77,12 @@ def draw(name: str, device: Build) -> Frame:
         log, fault = jobs.execute(jobs.Job(
             "redeclipse", name, command,
             {"SDL_VIDEODRIVER": "offscreen", "SDL_AUDIODRIVER": "dummy",
-             "GLIBC_TUNABLES": CLEARED_HEAP, "AGXC_FRAME": str(image)},
+             "GLIBC_TUNABLES": CLEARED_HEAP, "AGXC_FRAME": str(image),
+             "MESA_EXTENSION_OVERRIDE": NO_COMPRESSION},
             seconds=3600), device)
 
         if fault or "virtual GPU:" in log or not image.exists():
             sys.exit(f"{log}agxc: Red Eclipse failed: {fault or 'see above'}")
 
         _, comment, _, _, pixels = image.read_bytes().split(b"\n", 4)
-        return Frame(pixels, float(comment[1:]))
+        return Frame(pixels, *map(float, comment[1:].split()))

@@ -3,6 +3,7 @@
 """Jobs from Debian's piglit, the OpenGL test suite."""
 
 import ast
+import functools
 import gzip
 import hashlib
 import itertools
@@ -38,6 +39,7 @@ ALWAYS = "spec@arb_shader_image_load_store@semantics"
 Test = tuple[str, list[str]]
 
 
+@functools.cache
 def find_piglit() -> Path:
     need_packages("piglit", "libegl1", "libgl1", "libgles2")
     for folder in Path("/usr/lib").glob("*/piglit"):
@@ -98,13 +100,13 @@ def programs(piglit: Path, pattern: str) -> list[Test]:
     """The tests that are programs of their own, and whose names match."""
     return [(name, command) for name, command in read_profile(piglit, "opengl")
             if re.search(pattern, name, re.I)
-            and not re.search(NO_SHADERS_OF_NOTE, name)
             and (piglit / "bin" / command[0]).exists()]
 
 
 def state_tests(group: str, sample: int | None) -> list[Job]:
     piglit = find_piglit()
-    tests = programs(piglit, STATE_TESTS[group])
+    tests = [test for test in programs(piglit, STATE_TESTS[group])
+             if not re.search(NO_SHADERS_OF_NOTE, test[0])]
     chosen = dict(choose(tests, sample))
     return [make_job(piglit, group, name, command) for name, command in tests
             if name in chosen or name == ALWAYS]

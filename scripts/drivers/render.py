@@ -4,7 +4,8 @@
 
 A test counts if llvmpipe passes it and the driver does not skip it. One that
 fails with upstream is the device's fault or the driver's, and one that fails
-only with agxc is the compiler's.
+only with agxc is the compiler's. Any failure that is not listed in
+tests/driver/piglit_failures.txt is an error.
 """
 
 import argparse
@@ -17,9 +18,9 @@ from pathlib import Path
 
 import piglit
 import verdicts
-from builds import Build
+from builds import ROOT, Build
 from piglit import Test
-from verdicts import PASS, SKIP, Verdict
+from verdicts import PASS, SKIP, TOO_SLOW, Verdict
 
 # The percentage of each group's tests that must pass with upstream
 FLOORS = {"shaders": 99, "blending": 95, "multisampling": 95, "images": 95,
@@ -27,6 +28,8 @@ FLOORS = {"shaders": 99, "blending": 95, "multisampling": 95, "images": 95,
 
 TEXTURES = r"(?<!ver)(?<!con)tex|mipmap|cubemap|sampler"
 WINDOW_SYSTEMS = r"^(glx|wgl|egl)|@!?egl"
+
+KNOWN_FAILURES = ROOT / "tests/driver/piglit_failures.txt"
 
 BACK_ENDS = ["upstream", "agxc"]
 
@@ -48,69 +51,114 @@ def tests_of(group: str) -> list[Test]:
                                                         re.I))]
 
 
-def run(tests: list[Test], back_end: str, device: Build,
-        args: argparse.Namespace) -> dict[str, Verdict]:
-    results = {}
-    commands = dict(tests)
-
-    for name, verdict in verdicts.run(tests, device, args.timeout):
-        results[name] = verdict
-        if args.verbose and verdict.outcome not in (PASS, SKIP):
-            lines = [line for line in verdict.log.splitlines()
-                     if not re.search(r'"(pass|skip)" ?}', line)][:LINES_SHOWN]
-            print(f"FAILED with {back_end}: {name}: {verdict.outcome}",
-                  textwrap.indent("\n".join([" ".join(commands[name]), *lines]),
-                                  "    "), sep="\n")
-
-    return results
+def read_causes() -> dict[str, str]:
+    """Why each of the tests that are known to fail with upstream does."""
+    causes, cause = {}, ""
+    for line in KNOWN_FAILURES.read_text().splitlines():
+        if line.startswith(" "):
+            causes[line.strip()] = cause
+        elif not line.startswith("#"):
+            cause = line
+    return causes
 
 
-def list_by_cause(heading: str, failures: dict[str, Verdict]) -> None:
+def having(outcome: str, results: dict[str, Verdict]) -> set[str]:
+    return {name for name, verdict in results.items()
+            if verdict.outcome == outcome}
+
+
+def those_that_count(tests: list[Test], results: dict[str, Verdict],
+                     args: argparse.Namespace) -> list[Test]:
+    """`results` are those of the first back end."""
+    skipped = having(SKIP, results)
+    slow = having(TOO_SLOW, results) if args.quick else set()
+    left_out = skipped | slow
+    print(f"  the driver skips {len(skipped)}"
+          + (f", and {len(slow)} take too long" if args.quick else ""))
+
+    asked = [test for test in tests if test[0] not in left_out and (
+        args.llvmpipe == "all"
+        or args.llvmpipe == "failures" and results[test[0]].outcome != PASS)]
+
+    if asked:
+        reference = verdicts.on_llvmpipe(asked, args.timeout)
+        passed = having(PASS, reference)
+        left_out |= reference.keys() - passed
+        print(f"  llvmpipe passes {len(passed)} of "
+              + ("the rest" if args.llvmpipe == "all"
+                 else f"the {len(asked)} that fail"))
+
+    return [test for test in tests if test[0] not in left_out]
+
+
+def show_failure(back_end: str, test: Test, verdict: Verdict) -> None:
+    lines = [line for line in verdict.log.splitlines()
+             if not re.search(r'"(pass|skip)" ?}', line)][:LINES_SHOWN]
+    print(f"FAILED with {back_end}: {test[0]}: {verdict.outcome}",
+          textwrap.indent("\n".join([" ".join(test[1]), *lines]), "    "),
+          sep="\n")
+
+
+def list_by_cause(causes: dict[str, str]) -> None:
     by_cause = defaultdict(list)
-    for name, verdict in failures.items():
-        by_cause[verdict.outcome].append(name)
+    for name, cause in causes.items():
+        by_cause[cause].append(name)
 
     for cause, names in sorted(by_cause.items(), key=lambda c: -len(c[1])):
-        print(f"  {len(names)} {heading}: {cause}",
-              *(f"    {name}" for name in sorted(names)), sep="\n")
+        print(f"    {len(names)}: {cause}",
+              *(f"      {name}" for name in sorted(names)), sep="\n")
 
 
-def check(group: str, devices: dict[str, Build], args: argparse.Namespace
-          ) -> bool:
-    everything = [test for test in tests_of(group)
-                  if re.search(args.match, test[0], re.I)]
-    tests = piglit.choose(everything, args.sample, not args.uniform)
+def report(back_end: str, tests: list[Test], results: dict[str, Verdict],
+           floor: int, known: dict[str, str], verbose: bool) -> bool:
+    """Whether enough pass, and each failure is a known one."""
+    failed = [test for test in tests if results[test[0]].outcome != PASS]
+    passed = len(tests) - len(failed)
+    enough = 100 * passed >= floor * len(tests)
+
+    print(f"  {back_end} passes {passed} of {len(tests)}"
+          + (f": {passed / len(tests):.2%}" if tests else "")
+          + ("" if enough else f", below {floor}%"))
+    list_by_cause({name: known.get(name, f"NEW: {results[name].outcome}")
+                   for name, _ in failed})
+
+    for name in sorted(having(PASS, results) & known.keys()):
+        print(f"    listed as a failure, but passes: {name}")
+    for test in failed if verbose else []:
+        show_failure(back_end, test, results[test[0]])
+
+    return enough and all(name in known for name, _ in failed)
+
+
+def check(group: str, devices: dict[str, Build], journals: Path,
+          args: argparse.Namespace) -> tuple[bool, int]:
+    """Whether the group is as it should be, and how many tests count."""
+    everything = tests_of(group)
+    tests = piglit.choose([test for test in everything
+                           if re.search(args.match, test[0], re.I)],
+                          args.sample, not args.uniform)
     print(f"{group}: {len(tests)} of {len(everything)} tests")
 
-    if not args.no_llvmpipe:
-        reference = verdicts.on_llvmpipe(tests, args.timeout, args.quick)
-        killed = list(reference.values()).count("SIGKILL")
-        tests = [test for test in tests if reference[test[0]] == PASS]
-        print(f"  llvmpipe passes {len(tests)}" + (
-            f", and takes too long for {killed}" if args.quick else ""))
+    def run(back_end: str, limit: int | None) -> dict[str, Verdict]:
+        return verdicts.resume(journals / f"{back_end}.jsonl", tests,
+                               devices[back_end], args.timeout, limit,
+                               retry=True)
 
-    # Each back end runs the tests that passed with the one before.
-    met = True
-    for index, (back_end, device) in enumerate(devices.items()):
-        results = run(tests, back_end, device, args)
-        if index == 0:
-            tests = [test for test in tests
-                     if results[test[0]].outcome != SKIP]
-            print(f"  the driver skips {len(results) - len(tests)}")
+    # One known failure can put a small sample under any floor.
+    floor = FLOORS[group] if len(tests) == len(everything) else 0
 
-        failures = {name: results[name] for name, _ in tests
-                    if results[name].outcome != PASS}
-        counted = len(tests)
-        tests = [test for test in tests if test[0] not in failures]
-        percent = 100 * len(tests) / max(counted, 1)
-        floor = 100 if index else FLOORS[group]
-        met &= percent >= floor
+    first, *others = devices
+    results = run(first, args.quick)
+    tests = those_that_count(tests, results, args)
+    counted = len(tests)
+    met = report(first, tests, results, floor, read_causes(), args.verbose)
 
-        print(f"  {back_end} passes {len(tests)} of {counted}: {percent:.1f}%"
-              + (f", below {floor}%" if percent < floor else ""))
-        list_by_cause(f"fail with {back_end}", failures)
+    for back_end in others:
+        tests = [test for test in tests if results[test[0]].outcome == PASS]
+        met &= report(back_end, tests, run(back_end, None), 100, {},
+                      args.verbose)
 
-    return met
+    return met, counted
 
 
 def positive(text: str) -> int:
@@ -141,12 +189,16 @@ def parse_arguments() -> argparse.Namespace:
                         help="run only the tests whose names match")
     parser.add_argument("--only", choices=BACK_ENDS,
                         help="use one back end")
-    reference = parser.add_mutually_exclusive_group()
-    reference.add_argument("--no-llvmpipe", action="store_true",
-                           help="also count tests that llvmpipe does not pass")
-    reference.add_argument("--quick", type=positive, metavar="SECONDS",
-                           help="leave out the programs that take llvmpipe "
-                           "more processor time than this")
+    parser.add_argument("--llvmpipe", choices=["all", "failures", "none"],
+                        default="all",
+                        help="the tests that count only if llvmpipe passes "
+                        "them; `failures` takes half the time (default: all)")
+    parser.add_argument("--quick", type=positive, metavar="SECONDS",
+                        help="leave out the programs that take the first back "
+                        "end more processor time than this")
+    parser.add_argument("--resume", type=Path, metavar="FOLDER",
+                        help="keep the verdicts there, and do not repeat the "
+                        "tests that have passed or been skipped")
     parser.add_argument("--soft-fault", action="store_true",
                         help="give the virtual GPU soft faults")
     parser.add_argument("--timeout", type=positive, default=600,
@@ -161,6 +213,9 @@ def parse_arguments() -> argparse.Namespace:
         if name not in FLOORS:
             parser.error(f"group '{name}' is not one of {', '.join(FLOORS)}")
 
+    if args.resume and args.resume.exists() and not args.resume.is_dir():
+        parser.error(f"--resume: {args.resume} is not a folder")
+
     return args
 
 
@@ -174,10 +229,14 @@ def main() -> int:
             options + ["--upstream"] * (name == "upstream"), Path(folder))
             for name in BACK_ENDS if args.only in (None, name)}
 
-        results = [check(group, devices, args)
+        results = [check(group, devices, args.resume or Path(folder), args)
                    for group in args.groups or FLOORS]
 
-    return 0 if all(results) else 1
+    # piglit also skips a test when it finds no device.
+    if not any(counted for _, counted in results):
+        sys.exit("agxc: no test counts")
+
+    return 0 if all(met for met, _ in results) else 1
 
 
 if __name__ == "__main__":

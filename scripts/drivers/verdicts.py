@@ -2,10 +2,12 @@
 
 """Runs piglit's tests on a device that draws, for their own verdicts."""
 
+import contextlib
 import hashlib
 import json
 import re
 import shutil
+from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -18,8 +20,22 @@ from piglit import Test
 
 PASS, SKIP = "pass", "skip"
 
-# Fewer than when only compiling, since a fault ends its process's use
-TESTS_A_PROCESS = 25
+COMPLAINT = r"^virtual GPU: (?!times skipped)(.*)"
+
+# What a program gets once it has had its processor time
+TOO_SLOW = "SIGKILL"
+
+# Faults come in runs, and each ends its process's use.
+TESTS_A_PROCESS_AFTER_A_FAULT = 10
+
+# These generated tests fill the window with one colour, up to 30 times each, and
+# read all of it or pixels in its corner. A small window shows as much.
+ONE_COLOUR = (r"^generated_tests/.*(/vs_in/|/conversion/|/inout/|shader_precision"
+              r"|(fp64|glsl-4.00)/execution/built-in-functions/)")
+SMALL_WINDOW = {"PIGLIT_DEFAULT_SIZE": "32x32"}
+
+LLVMPIPE = Build(Path(), {"LIBGL_ALWAYS_SOFTWARE": "true",
+                          "GALLIUM_DRIVER": "llvmpipe"}, Path())
 
 
 @dataclass(frozen=True)
@@ -39,8 +55,7 @@ def cause_of(complaint: str) -> str:
 
 
 def judge(result: jobs.Result) -> Verdict:
-    complaint = re.search(r"^virtual GPU: (?!times skipped)(.*)", result.log,
-                          re.M)
+    complaint = re.search(COMPLAINT, result.log, re.M)
     words = re.findall(r'^PIGLIT: .*: "(\w+)" ?}', result.log, re.M)
 
     if complaint:
@@ -55,19 +70,24 @@ def judge(result: jobs.Result) -> Verdict:
 
 
 def run_batch(job: jobs.Job, device: Build) -> list[Verdict]:
-    """A failure counts only if it is the first test of its process."""
+    """No test is blamed for another's failure, or passed by a lost device."""
+    results = jobs.run(job, device)
     verdicts: list[Verdict] = []
 
-    while True:
-        fresh = [judge(result) for result in jobs.run(job, device)]
-        good = next((i for i, verdict in enumerate(fresh) if verdict.log),
-                    len(fresh))
-        done = good or 1
-        verdicts += fresh[:done]
+    for index, result in enumerate(results):
+        verdict = judge(result)
+        if verdict.log and len(result.replay.files) > 1:
+            verdict, = run_batch(replace(job, files=(result.name,)), device)
+        verdicts.append(verdict)
 
-        job = replace(job, files=job.files[done:])
-        if not job.files:
-            return verdicts
+        if re.search(COMPLAINT, result.log, re.M):
+            size = TESTS_A_PROCESS_AFTER_A_FAULT
+            for start in range(index + 1, len(results), size):
+                verdicts += run_batch(
+                    replace(job, files=job.files[start:start + size]), device)
+            break
+
+    return verdicts
 
 
 def is_script(command: list[str]) -> bool:
@@ -78,11 +98,12 @@ def make_jobs(tests: list[Test], seconds: int, processor_seconds: int | None
               ) -> Iterator[tuple[list[str], jobs.Job]]:
     """Each job, after the names of the tests that it runs."""
     folder = piglit.find_piglit()
-    by_runner: dict[str, list[Test]] = {}
+    alike: dict[tuple[str, bool], list[Test]] = defaultdict(list)
 
     for name, command in tests:
         if is_script(command):
-            by_runner.setdefault(command[0], []).append((name, command))
+            small = bool(re.search(ONE_COLOUR, command[-1]))
+            alike[command[0], small].append((name, command))
             continue
 
         job = piglit.make_job(folder, "", name, command)
@@ -91,13 +112,15 @@ def make_jobs(tests: list[Test], seconds: int, processor_seconds: int | None
             job = replace(job, command=(*limit, *job.command))
         yield [name], replace(job, seconds=seconds)
 
-    for runner, scripts in by_runner.items():
-        for start in range(0, len(scripts), TESTS_A_PROCESS):
-            batch = scripts[start:start + TESTS_A_PROCESS]
+    for (runner, small), scripts in alike.items():
+        for start in range(0, len(scripts), piglit.TESTS_A_PROCESS):
+            batch = scripts[start:start + piglit.TESTS_A_PROCESS]
             job = piglit.make_job(
                 folder, "", runner, [runner, "-report-subtests"],
                 tuple(str(folder / command[-1]) for _, command in batch))
-            yield [name for name, _ in batch], replace(job, seconds=seconds)
+            yield [name for name, _ in batch], replace(
+                job, seconds=seconds,
+                environment=job.environment | (SMALL_WINDOW if small else {}))
 
 
 def run(tests: list[Test], device: Build, seconds: int,
@@ -129,37 +152,54 @@ def virtual_gpu(options: list[str], folder: Path) -> Build:
     return Build(folder, environment, Path())
 
 
-def on_llvmpipe(tests: list[Test], seconds: int, processor_seconds: int | None
-                ) -> dict[str, str]:
-    """The outcomes on Debian's llvmpipe, which are kept until it changes.
+def resume(journal: Path, tests: list[Test], device: Build, seconds: int,
+           processor_seconds: int | None = None, retry: bool = False
+           ) -> dict[str, Verdict]:
+    """Runs the tests that `journal` has no verdict for, and adds theirs to it.
 
-    A test that is a program of its own is killed after `processor_seconds`.
+    With `retry`, its failures run again too. A test that is a program of its
+    own is killed after `processor_seconds`.
     """
+    journal.parent.mkdir(parents=True, exist_ok=True)
+    journal.touch()
+    known = {}
+
+    # A run that is killed may leave half of a line.
+    for line in journal.read_text().splitlines():
+        with contextlib.suppress(json.JSONDecodeError):
+            name, *fields = json.loads(line)
+            known[name] = Verdict(*fields)
+
+    def within(name: str) -> str:
+        return f"{name} within {processor_seconds} s"
+
+    def recall(name: str) -> Verdict | None:
+        return known.get(name) or known.get(within(name))
+
+    verdicts = {name: verdict for name, _ in tests if (verdict := recall(name))
+                and (not retry or verdict.outcome in (PASS, SKIP, TOO_SLOW))}
+    new = [test for test in tests if test[0] not in verdicts]
+
+    with journal.open("a") as file:
+        for name, verdict in run(new, device, seconds, processor_seconds):
+            verdicts[name] = verdict
+            key = within(name) if verdict.outcome == TOO_SLOW else name
+
+            # A test that ran out of time by the clock may pass on another day.
+            if not verdict.outcome.startswith("no end"):
+                print("\n" + json.dumps([key, verdict.outcome, verdict.log]),
+                      end="", file=file, flush=True)
+
+    return verdicts
+
+
+def on_llvmpipe(tests: list[Test], seconds: int) -> dict[str, Verdict]:
+    """The verdicts on Debian's llvmpipe, which are kept until it changes."""
     need_packages("dpkg", "libgl1-mesa-dri", "libegl-mesa0")
     versions = output("dpkg-query", "--show", "libgl1-mesa-dri", "piglit")
     digest = hashlib.sha256(versions.encode()).hexdigest()[:16]
-    kept = CACHE / f"llvmpipe-{digest}.jsonl"
 
-    CACHE.mkdir(parents=True, exist_ok=True)
-    kept.touch()
-    outcomes = dict(json.loads(line) for line in kept.read_text().splitlines()
-                    if line.endswith("]"))
-
-    device = Build(Path(), {"LIBGL_ALWAYS_SOFTWARE": "true",
-                            "GALLIUM_DRIVER": "llvmpipe",
-                            "LP_NUM_THREADS": "0"}, Path())
-    keys = {name: name if is_script(command) or not processor_seconds
-            else f"{name} within {processor_seconds} s"
-            for name, command in tests}
-    new = [test for test in tests if keys[test[0]] not in outcomes]
-
-    with kept.open("a") as file:
-        for name, verdict in run(new, device, seconds, processor_seconds):
-            outcomes[keys[name]] = verdict.outcome
-
-            # A test that ran out of time may pass on another day.
-            if not verdict.outcome.startswith("no end"):
-                print(json.dumps([keys[name], verdict.outcome]), file=file,
-                      flush=True)
-
-    return {name: outcomes[key] for name, key in keys.items()}
+    # Most of its time would go to optimising shaders that run once.
+    device = LLVMPIPE.setting(LP_NUM_THREADS="0", GALLIVM_PERF="nopt",
+                              MESA_SHADER_CACHE_DISABLE="true")
+    return resume(CACHE / f"llvmpipe-{digest}.jsonl", tests, device, seconds)

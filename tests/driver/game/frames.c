@@ -4,8 +4,9 @@
  * same on any device, however slow: its clocks move only when it shows a frame.
  *
  * Each frame replaces the file that AGXC_FRAME names, as a PPM image whose
- * comment gives the seconds since the frame before. In the virtual GPU's
- * profile, a frame's work is labelled "frame", and what follows it "saving".
+ * comment gives the seconds since the frame before: by the clock, and of
+ * processor time in all threads. In the virtual GPU's profile, a frame's work is
+ * labelled "frame", and what follows it "saving".
  */
 
 #define _GNU_SOURCE 1
@@ -52,10 +53,10 @@ date(time_t *result)
 time_t time(time_t *) __attribute__((alias("date")));
 
 static double
-now(void)
+now(clockid_t clock)
 {
    struct timespec moment;
-   clock_gettime(CLOCK_MONOTONIC, &moment);
+   clock_gettime(clock, &moment);
    return (double)moment.tv_sec + (double)moment.tv_nsec * 1e-9;
 }
 
@@ -67,7 +68,7 @@ find_gl(const char *name)
 }
 
 static void
-save(void *window, double seconds)
+save(void *window, double seconds, double processor_seconds)
 {
    void (*get_size)(void *, int *, int *) =
       dlsym(RTLD_NEXT, "SDL_GL_GetDrawableSize");
@@ -86,7 +87,7 @@ save(void *window, double seconds)
    }
 
    read_pixels(0, 0, width, height, GL_RGBA, GL_UNSIGNED_BYTE, pixels);
-   fprintf(file, "P6\n# %f\n%d %d\n255\n", seconds, width, height);
+   fprintf(file, "P6\n# %f %f\n%d %d\n255\n", seconds, processor_seconds, width, height);
 
    for (int y = height - 1; y >= 0; y--) {
       for (int x = 0; x < width; x++)
@@ -112,19 +113,21 @@ label_profile(const char *label)
 void
 SDL_GL_SwapWindow(void *window)
 {
-   static double start;
+   static double start, processor_start;
    void (*finish)(void) = find_gl("glFinish");
    void (*swap)(void *) = dlsym(RTLD_NEXT, "SDL_GL_SwapWindow");
 
    finish();
-   double seconds = now() - start;
+   double seconds = now(CLOCK_MONOTONIC) - start;
+   double processor_seconds = now(CLOCK_PROCESS_CPUTIME_ID) - processor_start;
 
    label_profile("saving");
-   save(window, seconds);
+   save(window, seconds, processor_seconds);
    swap(window);
    finish();
 
    milliseconds += MILLISECONDS_A_FRAME;
    label_profile("frame");
-   start = now();
+   start = now(CLOCK_MONOTONIC);
+   processor_start = now(CLOCK_PROCESS_CPUTIME_ID);
 }

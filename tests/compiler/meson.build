@@ -12,6 +12,7 @@ test(
       'preamble_test.cpp', 'random_test.cpp', 'regalloc_test.cpp',
       'schedule_test.cpp', 'shim.c', 'text_test.cpp', 'unproven_test.cpp',
       'waits_test.cpp',
+      'driver_info.c', 'info_test.cpp', 'select_test.cpp',
     ),
     # Optimising these takes longer than running them.
     override_options : ['optimization=0'],

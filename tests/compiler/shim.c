@@ -25,7 +25,8 @@ key_for(const struct shim_settings *settings)
 {
    return (struct agx_shader_key){
       .dev.soft_fault = settings->soft_fault,
-      .dev.needs_g13x_coherency = U_TRISTATE_NO,
+      .dev.needs_g13x_coherency =
+         u_tristate_make(settings->needs_g13x_coherency),
       .reserved_preamble = settings->reserved_uniforms,
       .has_scratch = settings->has_scratch,
       .promote_constants = settings->promote_constants,
@@ -33,6 +34,7 @@ key_for(const struct shim_settings *settings)
       .no_stop = settings->no_stop,
       .secondary = settings->secondary,
       .is_helper = settings->is_helper,
+      .fs.ignore_tib_dependencies = settings->ignore_tib_dependencies,
       .fs.inside_sample_loop = settings->inside_sample_loop,
    };
 }
@@ -144,6 +146,12 @@ shim_run(struct shim *shim, const char *first, const char *last)
       return agxc_fail(&shim->error, "no passes from %s to %s", first, last);
 
    return agxc_run_passes(&shim->compilation, start, end);
+}
+
+struct agxc_program *
+shim_program(struct shim *shim)
+{
+   return with_scratch(shim)->main;
 }
 
 bool

@@ -20,6 +20,7 @@ struct shim_settings {
       is_helper, inside_sample_loop, soft_fault, wait_early;
    const char *disable;
    bool preamble_loops;
+   bool ignore_tib_dependencies, needs_g13x_coherency;
 };
 
 /* What the driver would be told */
@@ -43,6 +44,9 @@ bool shim_validate(struct shim *shim);
 /* Runs the pipeline's passes from `first` to `last`, and validates after each.
  */
 bool shim_run(struct shim *shim, const char *first, const char *last);
+
+/* The parsed program, ready for a pass, for the shims of single passes */
+struct agxc_program *shim_program(struct shim *shim);
 
 bool shim_eliminate_dead_code(struct shim *shim);
 

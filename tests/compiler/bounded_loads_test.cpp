@@ -2,84 +2,132 @@
 
 /* Robust loads, as Honeykrisp lowers them. */
 
-#include "from_nir.h"
+#include "formula.h"
 
 namespace {
 
-class BoundedLoads : public FromNir {
+class BoundedLoads : public OnFormulas {
  protected:
-   /* Loads the four words of element number `lane` from a buffer of %4 bytes,
-    * and stores them from word 512 on. %10 is where invalid loads go.
-    */
-   std::string load_vector(const std::string &sink, int alignment = 16)
+   BoundedLoads() : OnFormulas("bounded_loads")
    {
-      std::string body =
-         "64 %10 = load_const (" + sink +
-         "); 32 %11 = load_const (0x0); 32 %12 = load_const (0x10);"
-         "32 %13 = amul %1, %12; 64 %14 = u2u64 %13; 64 %15 = iadd %2, %14;"
-         "64 %16 = load_const (0x800); 64 %17 = iadd %15, %16;";
-
-      for (int word = 0; word < 4; word++) {
-         const std::string offset = "0x" + std::string(1, "048c"[word]);
-
-         body += for_each(
-            300 + 20 * word, 300 + 20 * word,
-            "32 %$ = load_const (" + offset +
-               "); 32 %$+1 = iadd %13, %$; 1 %$+2 = ult %$+1, %4;"
-               "64 %$+3 = bcsel %$+2, %2, %10; 32 %$+4 = bcsel %$+2, %1, %11;"
-               "32 %$+5 = amul %$+4, %12; 32 %$+6 = iadd %$+5, %$;"
-               "64 %$+7 = u2u64 %$+6; 64 %$+8 = iadd %$+3, %$+7;"
-               "32 %$+9 = @load_global (%$+8) (access=none, align_mul=" +
-               std::to_string(alignment) +
-               ", align_offset=" + std::to_string(4 * word % alignment) + ");");
-      }
-
-      return body + "32x4 %20 = vec4 %309, %329, %349, %369;"
-                    "@store_global (%20, %17) (wrmask=xyzw, access=none, "
-                    "align_mul=4, align_offset=0);";
+      settings.soft_fault = true;
+      given = "zero_page = 0x100000000; base = bcsel(c, p, zero_page);"
+              "i = bcsel(c, x, 0); one = bcsel(c, x, 1);";
    }
 
-   const std::string zero_page = "0x100000000";
+   bool is_speculated(const std::string &load)
+   {
+      return formulas(load).find("bcsel") <= 1;
+   }
+
+   /* Exports the four words of element number `lane` of a buffer of u bytes. */
+   static std::string load_vector(int alignment)
+   {
+      std::string text = "lane = load_subgroup_invocation();";
+
+      for (int offset = 0; offset < 16; offset += 4) {
+         text += repeat(1,
+                        "c = ult(amul(lane, 16) + $, u); load[align_mul=" +
+                           std::to_string(alignment) + " align_offset=" +
+                           std::to_string(offset % alignment) +
+                           "](bcsel(c, p, zero_page) +"
+                           "  u2u64(amul(bcsel(c, lane, 0), 16) + $));",
+                        offset);
+      }
+
+      return text;
+   }
+
+   unsigned loads_in_binary(const std::string &text)
+   {
+      outcome_of(text);
+      return program().count("device_load");
+   }
 };
 
-TEST_F(BoundedLoads, WithSoftFaultsAVectorIsOneLoad)
+TEST_F(BoundedLoads, TheSelectMovesFromTheAddressToTheResult)
 {
-   settings.soft_fault = true;
+   expect_rewrites({
+      {"load(base)", "bcsel(c, load(p), 0)"},
+      {"load(base + u2u64(amul(i, 4) + 8))",
+       "bcsel(c, load(p + u2u64(amul(x, 4) + 8)), 0)"},
+      {"load_global_constant[16](u2u64(ishl(i, 1)) + base + 2)",
+       "bcsel(c, load_global_constant[16](u2u64(ishl(x, 1)) + p + 2), 0)"},
+      {"load[32x2](base)",
+       "a = load[32x2](p); vec2(bcsel(c, a.x, 0), bcsel(c, a.y, 0))"},
+   });
+}
 
-   Listing listing = compiled(load_vector(zero_page));
-   EXPECT_COUNT(listing, "device_load", 1);
-   EXPECT_COUNT(listing, "icmpsel", 4);
+/* It is 16 KiB long. */
+TEST_F(BoundedLoads, AnInvalidLoadMustLieWhollyOnTheZeroPage)
+{
+   const std::pair<const char *, const char *> inside_and_outside[] = {
+      {"load(base + 0)", "load(base + -1)"},
+      {"load(base + 16380)", "load(base + 16381)"},
+      {"load[16x3](base + 16378)", "load[16x3](base + 16379)"},
+      {"load(base + u2u64(ishl(one, 13)))",
+       "load(base + u2u64(ishl(one, 14)))"},
+      {"load(base + u2u64(ishl(one, 45)))",
+       "load(base + u2u64(ishl(one, 46)))"},
+      {"load(base + u2u64(one * 16380))", "load(base + u2u64(one * 16381))"},
+      {"load(base + u2u64(one + -1))", "load(base + u2u64(one + -2))"},
+      {"load(base + u2u64(one + 16379))", "load(base + u2u64(one + 16380))"},
+      {"load(bcsel(c, p, zero_page))", "load(bcsel(c, p, 0x200000000))"},
+   };
+
+   for (auto [inside, outside] : inside_and_outside) {
+      EXPECT_TRUE(is_speculated(inside)) << inside;
+      EXPECT_FALSE(is_speculated(outside)) << outside;
+   }
+}
+
+TEST_F(BoundedLoads, OnlyPlainLoadsWithAKnownInvalidAddressChange)
+{
+   expect_unchanged({
+      "load(base + u2u64(x))",
+      "load(base + u2u64(bcsel(d, x, 0)))",
+      "load(base + u2u64(ixor(i, 4)))",
+      "load(bcsel(c, zero_page, p))",
+      "load[volatile](base)",
+      "load[coherent](base)",
+      "store(x, base)",
+      "global_atomic(base, x)",
+   });
+}
+
+TEST_F(BoundedLoads, AnAddressIsFollowedOnlySoFar)
+{
+   EXPECT_TRUE(is_speculated("load(4 + (4 + base))"));
+   EXPECT_FALSE(is_speculated("load(4 + (4 + (4 + base)))"));
+   EXPECT_FALSE(is_speculated("load(base + 4 + 4 + 4)"));
+   EXPECT_TRUE(is_speculated("load(base + u2u64(i + 4 + 4 + 4 + 4))"));
+   EXPECT_FALSE(is_speculated("load(base + u2u64(i + 4 + 4 + 4 + 4 + 4))"));
+}
+
+TEST_F(BoundedLoads, WithSoftFaultsAnAlignedVectorIsOneLoad)
+{
+   EXPECT_EQ(loads_in_binary(load_vector(16)), 1u);
+   EXPECT_COUNT(program(), "icmpsel", 4);
+
+   /* This one could lie partly on a page that is unmapped. */
+   EXPECT_EQ(loads_in_binary(load_vector(4)), 4u);
 }
 
 TEST_F(BoundedLoads, EachWordPastTheEndIsZero)
 {
-   settings.soft_fault = true;
-
    for (unsigned words : {0, 1, 6, 127, 128}) {
       uniforms[2] = 4 * words;
-      Outcome outcome = outcome_of(load_vector(zero_page));
+      Outcome outcome = outcome_of(load_vector(16));
 
       for (unsigned i = 0; i < 128; i++)
-         ASSERT_EQ(outcome.memory[512 + i], i < words ? memory[i] : 0) << i;
+         ASSERT_EQ(outcome.word(1 + i % 4)[i / 4], i < words ? memory[i] : 0);
    }
-}
-
-/* It could lie partly on a page that is unmapped. */
-TEST_F(BoundedLoads, AMisalignedVectorStaysApart)
-{
-   settings.soft_fault = true;
-   EXPECT_COUNT(compiled(load_vector(zero_page, 4)), "device_load", 4);
-}
-
-TEST_F(BoundedLoads, OnlyTheZeroPageIsKnownToHoldZeroes)
-{
-   settings.soft_fault = true;
-   EXPECT_COUNT(compiled(load_vector("0x200000000")), "device_load", 4);
 }
 
 TEST_F(BoundedLoads, WithoutSoftFaultsTheAddressIsStillChecked)
 {
-   EXPECT_COUNT(compiled(load_vector(zero_page)), "device_load", 4);
+   settings.soft_fault = false;
+   expect_unchanged({"load(base)"});
 }
 
 } // namespace

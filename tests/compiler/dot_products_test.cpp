@@ -3,7 +3,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "from_nir.h"
+#include "formula.h"
 
 namespace {
 
@@ -15,82 +15,174 @@ as_float(uint32_t bits)
    return value;
 }
 
-class DotProducts : public FromNir {
+class DotProducts : public OnFormulas {
  protected:
-   /* The vector %21 to %23 is (lane, 1 + lane, 2 + lane) / 32, and %27 is the
-    * sum of its squares.
-    */
-   const std::string vector =
-      "32 %10 = u2f32 %1; 32 %11 = load_const (0x3d000000);"
-      "32 %21 = fmul %10, %11; 32 %22 = fadd %21, %11; 32 %23 = fadd %22, %11;"
-      "32 %12 = fmul %21, %21; 32 %13 = fmul %22, %22; 32 %14 = fmul %23, %23;"
-      "32 %26 = fadd %12, %13; 32 %27 = fadd %26, %14;"
-      "32 %30 = load_const (0x3f800000);";
-
-   static double squares(unsigned lane)
+   DotProducts() : OnFormulas("rank,dot_products")
    {
-      return (pow(lane, 2) + pow(lane + 1, 2) + pow(lane + 2, 2)) / 1024;
+      given = "n = frsq(w); m = frsq(k); plain = fadd(fmul(x, u), fmul(y, v));"
+              "squares = fadd(fmul(x, x), fmul(y, y));";
    }
 
-   /* The dot product of the vector times %31 with (%10, %23, %10) */
-   std::string scaled_dot(const std::string &scale)
+   /* (x, y) times a scale, dotted with (u, v) */
+   static std::string scaled_dot(const std::string &scale,
+                                 const std::string &flags = "")
    {
-      return vector + scale +
-             "32 %32 = fmul %21, %31; 32 %33 = fmul %22, %31;"
-             "32 %34 = fmul %23, %31; 32 %35 = fmul %32, %10;"
-             "32 %36 = fmul %33, %23; 32 %37 = fmul %34, %10;"
-             "32 %38 = fadd %35, %36; 32 %39 = fadd %38, %37;" +
-             store("%39", 0);
-   }
-
-   unsigned arithmetic(const std::string &body)
-   {
-      return compiled(body).count("fadd|fmul|ffma");
+      return "e = " + scale + "; fadd(fmul(fmul[" + flags +
+             "](x, e), u), fmul(fmul[" + flags + "](y, e), v))";
    }
 };
 
-TEST_F(DotProducts, ANormalizedVectorIsScaledOnce)
+TEST_F(DotProducts, ANormalizedVectorIsScaledOnceWhereverTheScaleStands)
 {
-   const std::string body = scaled_dot("32 %31 = frsq %27;");
+   const char *const terms[] = {"fmul(fmul(a, n), b)", "fmul(fmul(n, a), b)",
+                                "fmul(b, fmul(a, n))", "fmul(b, fmul(n, a))"};
 
-   EXPECT_EQ(arithmetic(body) + 2,
-             arithmetic(scaled_dot("32 %31 = frsq %27 // exact;")));
-
-   Outcome outcome = outcome_of(body);
-
-   for (size_t lane = 0; lane < 32; lane++) {
-      double x = double(lane);
-      double dot = x * x / 32 + (x + 1) * (x + 2) / 1024 + (x + 2) * x / 32;
-
-      EXPECT_NEAR(as_float(outcome.memory[16 * lane]),
-                  dot / sqrt(squares(lane)), 1e-5);
+   for (std::string first : terms) {
+      for (std::string second : terms) {
+         expect_rewrites({{"a = x; b = u; e = " + first +
+                              "; a = y; b = v; fadd(e, " + second + ")",
+                           "fmul(plain, n)"}});
+      }
    }
+
+   EXPECT_TRUE(progress);
+   EXPECT_COUNT(instructions(scaled_dot("n")), "fmul", 3);
+}
+
+TEST_F(DotProducts, UpToFourTermsAreOneDotProduct)
+{
+   const std::string scaled = repeat(5, "a$ = fmul(fmul(x, n), $.5);");
+   const std::string bare = repeat(4, "a$ = fmul(x, $.5);");
+
+   for (std::string sum : {"fadd(fadd(a0, a1), a2)", "fadd(a0, fadd(a1, a2))",
+                           "fadd(fadd(fadd(a0, a1), a2), a3)",
+                           "fadd(fadd(a0, a1), fadd(a2, a3))"})
+      expect_rewrites({{scaled + sum, bare + "fmul(" + sum + ", n)"}});
+
+   const std::string four = "e = fadd(fadd(fadd(a0, a1), a2), a3);";
+
+   expect_rewrites({
+      {scaled + four + "fadd(e, a4)",
+       scaled + bare + four + "fadd(fmul(e, n), a4)"},
+      {scaled + "fadd(fadd(a0, a1), z)",
+       bare + "fadd(fmul(fadd(a0, a1), n), z)"},
+      {scaled + "e = fadd(a0, a1); fadd(e, a2); e",
+       scaled +
+          "e = fmul(fadd(fmul(x, 0.5), fmul(x, 1.5)), n); fadd(e, a2); e"},
+   });
+}
+
+TEST_F(DotProducts, BothVectorsMayBeNormalized)
+{
+   expect_rewrites({{"fadd(fmul(fmul(x, n), fmul(u, m)),"
+                     "     fmul(fmul(y, n), fmul(v, m)))",
+                     "fmul(fmul(plain, m), n)"}});
+}
+
+TEST_F(DotProducts, OnlyAnInverseRootOrASignIsTakenOut)
+{
+   expect_rewrites({
+      {scaled_dot("bcsel(c, -1.0, 1.0)"), "fmul(plain, bcsel(c, -1.0, 1.0))"},
+      {scaled_dot("n", "no_reassoc"), "fmul(plain, n)"},
+   });
+   expect_unchanged({
+      scaled_dot("frcp(w)"),
+      scaled_dot("frsq[exact](w)"),
+      scaled_dot("n", "no_contract"),
+      scaled_dot("bcsel(c, -2.0, 1.0)"),
+      scaled_dot("bcsel(c, -1.0, 2.0)"),
+      scaled_dot("bcsel(c, -1.0, z)"),
+      scaled_dot("bcsel(c, -1.0, 1.0)", "no_reassoc"),
+   });
+   EXPECT_FALSE(progress);
+}
+
+TEST_F(DotProducts, TheScaleStaysUnlessEveryTermCanDropIt)
+{
+   given += "a = fmul(x, n); b = fmul(y, n);";
+
+   expect_unchanged({
+      "fadd(fmul(a, u), fmul(y, v))",
+      "fadd(fmul(a, u), fmul(fmul(y, m), v))",
+      "fadd(fmul(a, u), fmul(b, v)); a",
+      "fadd(fmul(a, u), fmul(b, v)); b",
+      "e = fmul(b, v); fadd(fmul(a, u), e); e",
+      "fadd[ieee](fmul(a, u), fmul(b, v))",
+      "fsub(fmul(a, u), fmul(b, v))",
+      "e = frsq(t); fadd(fmul(fmul(h, e), t), fmul(fmul(g, e), t))",
+   });
+}
+
+TEST_F(DotProducts, TheComponentsOfAVectorKeepTheirPlaces)
+{
+   given += "a = load[32x3](p);";
+
+   expect_rewrites({{"fadd(fmul[no_transform](fmul(a.z, n), u),"
+                     "     fmul(fmul(a.y, n), v))",
+                     "fmul[no_transform](fadd(fmul[no_transform](a.z, u),"
+                     "                        fmul(a.y, v)), n)"}});
 }
 
 TEST_F(DotProducts, AFalloffNeedsNoSubtraction)
 {
-   for (std::string falloff :
-        {"32 %31 = fsat %27; 32 %32 = fneg %31; 32 %33 = fadd %30, %32;",
-         "32 %31 = fneg %27; 32 %32 = fadd %30, %31; 32 %33 = fsat %32;"}) {
-      const std::string body = vector + falloff + store("%33", 0);
-
-      EXPECT_EQ(arithmetic(body), arithmetic(vector + store("%27", 0)));
-
-      Outcome outcome = outcome_of(body);
-
-      for (size_t lane = 0; lane < 32; lane++) {
-         EXPECT_NEAR(as_float(outcome.memory[16 * lane]),
-                     std::max(1 - squares(lane), 0.0), 1e-6);
-      }
+   for (const char *falloff :
+        {"fsat(fadd(1.0, fneg(squares)))", "fsat(fadd(fneg(squares), 1.0))",
+         "fadd(1.0, fneg(fsat(squares)))"}) {
+      expect_rewrites(
+         {{falloff, "fsat(ffma(fneg(y), y, ffma(fneg(x), x, 1.0)))"}});
+      EXPECT_TRUE(progress);
+      EXPECT_COUNT(instructions(falloff), "fadd|fmul", 0);
    }
+
+   EXPECT_SAYS(formulas("fsat(fadd(1.0, fneg("
+                        "fadd[no_transform](fmul(x, x), fmul(y, y)))))"),
+               "ffma[fp=");
 }
 
 /* Its root would be NaN if another order made it negative. */
-TEST_F(DotProducts, ADifferenceThatIsNotSaturatedKeepsItsOrder)
+TEST_F(DotProducts, AnyOtherDifferenceKeepsItsOrder)
 {
-   EXPECT_EQ(arithmetic(vector + "32 %31 = fneg %27; 32 %32 = fadd %30, %31;" +
-                        store("%32", 0)),
-             arithmetic(vector + store("%27", 0)) + 1);
+   expect_unchanged({
+      "fadd(1.0, fneg(squares))",
+      "fadd(1.0, fneg(fsqrt(squares)))",
+      "fsat(fadd(2.0, fneg(squares)))",
+      "fsat(fadd(z, fneg(squares)))",
+      "fsat(fadd(1.0, fabs(squares)))",
+      "fsat(fadd(1.0, fneg(plain)))",
+      "fsat(fadd(1.0, fneg(fadd(fmul(x, x), fmul(y, z)))))",
+      "fsat(fadd(1.0, fneg(fadd(fmul[no_reassoc](x, x), fmul(y, y)))))",
+   });
+}
+
+TEST_F(DotProducts, AFalloffIsNotFoldedIfAPartOfItIsStillNeeded)
+{
+   expect_unchanged({
+      "fsat(fadd(1.0, fneg(squares))); squares",
+      "e = fneg(squares); fsat(fadd(1.0, e)); e",
+      "e = fadd(1.0, fneg(squares)); fsat(e); e",
+      "e = fsat(squares); fadd(1.0, fneg(e)); e",
+   });
+}
+
+TEST_F(DotProducts, TheRewrittenShaderComputesTheSame)
+{
+   given = "a = fmul(u2f32(load_subgroup_invocation()), 0.03125);"
+           "b = fadd(a, 0.25); squares = fadd(fmul(a, a), fmul(b, b));";
+
+   Outcome outcome = outcome_of(
+      "n = frsq(squares); fadd(fmul(fmul(a, n), b), fmul(fmul(b, n), 3.0));"
+      "fsat(fadd(1.0, fneg(fadd(fmul(b, b), fmul(0.5, 0.5)))));"
+      "e = fsqrt(a); fadd(1.0, fneg(fsat(fadd(fmul(e, e), fmul(a, a)))))");
+
+   for (unsigned lane = 0; lane < AGXC_SIM_LANES; lane++) {
+      double a = lane / 32.0, b = a + 0.25;
+
+      EXPECT_NEAR(as_float(outcome.word(1)[lane]),
+                  (a * b + b * 3) / hypot(a, b), 1e-5);
+      EXPECT_NEAR(as_float(outcome.word(2)[lane]), fmax(0.75 - b * b, 0), 1e-6);
+      EXPECT_NEAR(as_float(outcome.word(3)[lane]), fmax(1 - a - a * a, 0),
+                  1e-5);
+   }
 }
 
 } // namespace

@@ -56,6 +56,7 @@ shim_create(const struct shim_settings *settings)
 
    nir->info.workgroup_size[0] = settings->workgroup_size;
    nir->info.workgroup_size[1] = nir->info.workgroup_size[2] = 1;
+   nir->info.shared_size = settings->shared_bytes;
 
    shim->key = key_for(settings);
    shim->array_bytes = settings->array_bytes;
@@ -71,7 +72,9 @@ shim_create(const struct shim_settings *settings)
       .info = &shim->info,
       .error = &shim->error,
       .experiments =
-         settings->preamble_loops ? AGXC_EXPERIMENT_PREAMBLE_LOOPS : 0,
+         (settings->preamble_loops ? AGXC_EXPERIMENT_PREAMBLE_LOOPS : 0) |
+         (settings->local_offsets ? AGXC_EXPERIMENT_LOCAL_OFFSETS : 0) |
+         (settings->loop_discards ? AGXC_EXPERIMENT_LOOP_DISCARDS : 0),
       .validate = true,
       .memory = shim,
    };
@@ -86,6 +89,12 @@ shim_free(struct shim *shim)
    util_dynarray_fini(&shim->compilation.binary);
    ralloc_free(shim);
    glsl_type_singleton_decref();
+}
+
+struct agxc_compilation *
+shim_compilation(struct shim *shim)
+{
+   return &shim->compilation;
 }
 
 const char *

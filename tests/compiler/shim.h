@@ -18,8 +18,9 @@ struct shim_settings {
    unsigned workgroup_size, reserved_uniforms, register_budget, array_bytes;
    bool has_scratch, promote_constants, promote_textures, no_stop, secondary,
       is_helper, inside_sample_loop, soft_fault, wait_early;
+   unsigned shared_bytes;
    const char *disable;
-   bool preamble_loops;
+   bool preamble_loops, local_offsets, loop_discards;
    bool ignore_tib_dependencies, needs_g13x_coherency;
 };
 
@@ -34,6 +35,9 @@ struct shim;
 
 struct shim *shim_create(const struct shim_settings *settings);
 void shim_free(struct shim *shim);
+
+/* For shims in C that call a pass themselves */
+struct agxc_compilation *shim_compilation(struct shim *shim);
 
 /* Why the last call that returned false did so. */
 const char *shim_error(const struct shim *shim);

@@ -177,7 +177,7 @@ TEST_F(Select, ReadsOfASpecialRegisterMergeUnlessItDependsOnTheMask)
 
    expect_counts("get_sr", {{twice("load_subgroup_invocation"), 1},
                             {twice("load_local_invocation_index"), 1},
-                            {twice("load_samples_log2_agx"), 1},
+                            {twice("load_core_id"), 1},
                             {twice("load_active_subgroup_invocation_agx"), 2},
                             {twice("load_active_subgroup_count_agx"), 2},
                             {twice("load_helper_op_id_agx"), 2}});
@@ -349,6 +349,20 @@ TEST_F(Select, ADriversOwnShaderKeepsItsPreamble)
 
    header += "; internal: true";
    EXPECT_COUNT(selected(uniform_work, "preamble"), "rcp", 0);
+}
+
+/* Only an experiment sets it, since nobody knows what it means. */
+TEST_F(Select, AThreadgroupLoadLeavesBit47Clear)
+{
+   selected(
+      "32 %50 = @load_shared (%10) (base=0, align_mul=4, align_offset=0)" +
+         keep("%50"),
+      "emit");
+
+   const auto *bytes =
+      static_cast<const uint8_t *>(shim_binary(shim.get()).main.bytes);
+   ASSERT_EQ(program().opcodes(), "local_load stop");
+   EXPECT_EQ(bytes[47 / 8] >> 47 % 8, 0);
 }
 
 /* The driver's helper has a jump of its own length before each doorbell. */

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 
-#include "pass.h"
+#include <cmath>
+
+#include "schedule_fixture.h"
 
 namespace {
 
@@ -131,6 +133,144 @@ TEST_F(Schedule, RematerializesIndicesThatWouldCostOccupancy)
    after("legalize", "schedule", text);
    EXPECT_LE(shim_pressure(shim.get()), 104u);
    expect_same_outcome(text);
+}
+
+/* Loads of four words, each used at once and followed by some additions */
+std::string
+kernel(int loads, int additions, bool threadgroup)
+{
+   const std::string load =
+      threadgroup ? "local_load %1l, 0l" : "device_load [u0]64, %1";
+
+   return for_each(10, 9 + loads,
+                   "[%1$ %2$ %3$ %4$]32 = " + load +
+                      " format=i32 mask=xyzw; %5$ = ffma %1$, %2$, %3$;"
+                      "%? = fadd %5$, %4$;" +
+                      adds(additions));
+}
+
+class Budget : public SchedulerPart {
+ protected:
+   /* The pressure once the pass has run */
+   unsigned spent(const std::string &body)
+   {
+      read(body);
+      require(shim_run(shim.get(), "schedule", "schedule"));
+      return shim_pressure(shim.get());
+   }
+
+   /* Schedules a kernel and a loop, and returns their time on a full core. That
+    * is the geometric mean over the two caps, with 26% more for each doubling
+    * of the registers beyond the cheap ones.
+    */
+   double time_with(const std::string &body, unsigned budget, unsigned cheap)
+   {
+      double busy = 0, elapsed = 0, time = 1;
+      unsigned halves = 0;
+
+      read(body);
+
+      for (auto [block, weight] : {std::pair(0, 1), {1, 8}}) {
+         if (starved[block] || budget <= cheap)
+            shares[block] = shim_usable_registers(budget);
+
+         shim_schedule schedule =
+            shim_hide_latency(shim.get(), block, shares[block]);
+
+         busy += weight * schedule.busy;
+         elapsed += weight * schedule.elapsed;
+         halves = std::max(halves, shim_with_slack(schedule.pressure));
+         starved[block] = schedule.starved;
+      }
+
+      halves = std::min(halves, budget);
+
+      for (unsigned cap : {1024, 3072}) {
+         double groups = shim_resident_groups(shim.get(), halves, cap) / 4.0;
+         time *= sqrt(cbrt(pow(busy, 3) + pow(elapsed / groups, 3)));
+      }
+
+      return time * cbrt(std::max(with_free(halves), cheap));
+   }
+
+   unsigned with_free(unsigned halves)
+   {
+      return shim_free_registers(shim.get(), halves, 3072);
+   }
+
+   /* Tries the free registers, the cheap ones, and then a quarter more each
+    * time for the blocks in which a load is late.
+    */
+   std::vector<int> fastest_order(const std::string &body)
+   {
+      read(body);
+
+      unsigned needed = shim_with_slack(shim_pressure(shim.get()));
+      unsigned cheap = shim_cheap_registers(shim.get(), needed);
+      std::vector<int> order;
+      double least = INFINITY;
+
+      for (unsigned budget = with_free(needed);;) {
+         double time = time_with(body, budget, cheap);
+
+         if (time < least) {
+            least = time;
+            order = results();
+         }
+
+         if (budget < cheap)
+            budget = cheap;
+         else if ((starved[0] || starved[1]) &&
+                  budget < shim_register_limit(shim.get()))
+            budget = with_free(budget + budget / 4);
+         else
+            return order;
+      }
+   }
+
+   /* By block */
+   bool starved[2] = {};
+   unsigned shares[2] = {};
+};
+
+/* Of 32 halves the scheduler may use 30: the inputs, and three loads. */
+TEST_F(Budget, RegistersAreSpentOnlyWhereOtherGroupsCannotHideTheLatency)
+{
+   EXPECT_LE(spent(kernel(8, 40, false)), 32u);
+   EXPECT_GT(spent(kernel(6, 0, false)), 32u);
+}
+
+TEST_F(Budget, WhatThreadgroupMemoryLeavesUnusedIsFree)
+{
+   settings.shared_bytes = 32768;
+   EXPECT_EQ(spent(kernel(16, 0, true)), 6 + 16 * 8u);
+}
+
+TEST_F(Budget, APreambleHasTheFirstStepForNothing)
+{
+   shader.is_preamble = true;
+   EXPECT_GE(spent(kernel(8, 40, false)), 6 + 8 * 8u);
+}
+
+TEST_F(Budget, TheFastestOfTheBudgetsIsChosen)
+{
+   std::mt19937 random(1);
+
+   for (int round = 0; round < 40; round++) {
+      int before = 1 + random() % 12, inside = 1 + random() % 14;
+      int additions = random() % 4 * (random() % 4);
+      std::string body = kernel(before + inside, additions, random() % 3 == 0);
+      size_t split = body.find("[%1" + std::to_string(10 + before));
+
+      body = body.substr(0, split) + in_loop(body.substr(split));
+      settings.workgroup_size = 32 << random() % 6;
+      settings.shared_bytes = random() % 3 ? 0 : 4096;
+
+      std::vector<int> expected = fastest_order(body);
+
+      spent(body);
+      EXPECT_TRUE(results() == expected) << "round " << round;
+   }
 }
 
 class Ordering : public Pass {

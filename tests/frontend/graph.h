@@ -70,7 +70,7 @@ class Graph : public testing::Test {
    Node &node(const std::string &name);
    void parse(const std::string &text);
    void close(Node &node);
-   void connect(Node &node);
+   void connect(Node &from);
    std::string describe(nir_def *condition) const;
    std::string describe(nir_instr *instr) const;
    std::string describe(exec_list *list) const;

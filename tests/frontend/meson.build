@@ -5,8 +5,9 @@ test(
   executable(
     'frontend_test',
     files(
-      '../compiler/pass.cpp', '../compiler/shim.c', 'graph.cpp',
-      'live_ranges_test.cpp', 'loops_test.cpp', 'simplify_test.cpp',
+      '../compiler/pass.cpp', '../compiler/shim.c', 'control_flow_test.cpp',
+      'graph.cpp', 'live_ranges_test.cpp', 'loops_test.cpp',
+      'lowering_test.cpp', 'module.cpp', 'simplify_test.cpp',
       'structurize_test.cpp',
     ),
     # Optimising these takes longer than running them.

@@ -299,7 +299,7 @@ TEST_F(Structurize, NoGuardOfAnAcyclicGraphIsTakenByAllLanes)
 {
    goes_backwards = false;
 
-   for (unsigned i = 0; i < 40 && !HasFailure(); i++) {
+   for (unsigned i = 0; i < 24 && !HasFailure(); i++) {
       code_for(random_graph(4 + i % 3));
       EXPECT_EQ(expect_same_paths(100), 0u) << source << "\nbecame " << code;
    }

@@ -4,7 +4,7 @@
  * divergent_shuffle.
  */
 
-#include "pass.h"
+#include "snippets.h"
 
 namespace {
 
@@ -63,6 +63,82 @@ TEST_F(ControlFlow, AConditionalBreakIsOneWhile)
 {
    EXPECT_EQ(lowered("loop:;" + work + leave + "endloop:").opcodes(),
              "mov_imm label iadd while_icmp jmp_exec_any pop_exec");
+}
+
+TEST_F(ControlFlow, AWhileKeepsTheLanesThatDoNotBreak)
+{
+   auto test_of = [&](const std::string &conditional) {
+      return lowered("loop:;" + work + conditional + "endif:; endloop:")
+         .between("iadd", "jmp")
+         .text();
+   };
+   const std::string unless = "if_fcmp r1, 0 cond=lt invert=1 nest=1; then:;";
+
+   EXPECT_EQ(test_of(test + "break; else:;"),
+             "while_icmp r1, 9 cond=ult invert=1 nest=1");
+   EXPECT_EQ(test_of(test + "else:; break;"),
+             "while_icmp r1, 9 cond=ult nest=1");
+   EXPECT_EQ(test_of(unless + "break; else:;"),
+             "while_fcmp r1, 0 cond=lt nest=1");
+}
+
+TEST_F(ControlFlow, AConditionalBreakInAnIfSelectsTheCount)
+{
+   auto inside_an_if = [&](const std::string &conditional) {
+      return lowered("loop:;" + test + work + conditional + work +
+                     "else:; endif:; endloop:")
+         .between("iadd", "iadd");
+   };
+
+   EXPECT_EQ(inside_an_if(leave).opcodes(), "icmpsel pop_exec");
+   EXPECT_COUNT(program(), "r0l = icmpsel r1, 9, 2l, r0l", 1);
+
+   inside_an_if("if_fcmp r1, 0 cond=lt nest=1; then:; else:; break; endif:;");
+   EXPECT_COUNT(program(), "r0l = fcmpsel r1, 0, r0l, 2l cond=lt", 1);
+}
+
+TEST_F(ControlFlow, ABreakBesideOtherWorkKeepsItsIf)
+{
+   for (const std::string &arms :
+        {work + "break; else:;", "break; else:;" + work,
+         work + "else:; break;"}) {
+      EXPECT_COUNT(lowered("loop:;" + test + arms + "endif:; endloop:"),
+                   "if_icmp|r0l = mov_imm 2l", 2);
+   }
+}
+
+TEST_F(ControlFlow, OnlyANestedLoopPushesAndOnlyOneThatRepeatsJumps)
+{
+   const std::string once = "loop:;" + work + "break; endloop:;";
+
+   EXPECT_EQ(lowered(once).opcodes(), "mov_imm iadd mov_imm pop_exec");
+   EXPECT_EQ(lowered(test + once + "else:; endif:").opcodes(),
+             "mov_imm if_icmp if_fcmp iadd mov_imm pop_exec pop_exec");
+}
+
+TEST_F(ControlFlow, ALoopThatIsSureToRunIsNotTestedFirst)
+{
+   auto tests = [&](const std::string &start, const std::string &conditional) {
+      const std::string text = "inputs; loop:; %4 = phi " + start +
+                               ", %5; if_icmp " + conditional +
+                               "endif:; %5 = iadd %4, 1; endloop:;"
+                               "export %4 half=2";
+
+      expect_same_outcome(text);
+      return program().count("while");
+   };
+   const std::string stay = " nest=1; then:; else:; break;";
+   const std::string go = " nest=1; then:; break; else:;";
+
+   EXPECT_EQ(tests("0", "%4, 3 cond=ult" + stay), 1u);
+   EXPECT_EQ(tests("0", "3, %4 cond=ugt" + stay), 1u);
+   EXPECT_EQ(tests("0", "%4, 3 cond=ueq" + go), 1u);
+   EXPECT_EQ(tests("0", "%4, 3 cond=ult invert=1" + go), 1u);
+
+   EXPECT_EQ(tests("3", "%4, 3 cond=ult" + stay), 2u);
+   EXPECT_EQ(tests("3", "%4, 3 cond=ueq" + go), 2u);
+   EXPECT_EQ(tests("%1", "%4, 99 cond=ult" + stay), 2u);
+   EXPECT_EQ(tests("0", "%4, %1 cond=ult" + stay), 2u);
 }
 
 TEST_F(ControlFlow, ATestAtTheTopSparesTheLastTrip)
@@ -146,6 +222,58 @@ TEST_F(Skip, JumpsOverLongArmsOnly)
       "pop_exec");
 }
 
+TEST_F(Skip, AnArmOf24CyclesOrOneAccessPaysForAJump)
+{
+   auto jumps = [&](const std::string &then,
+                    const std::string &otherwise = "") {
+      return lowered(much_work + test + then + "else:;" + otherwise + "endif:",
+                     "skip_inactive")
+         .count("jmp_exec_none");
+   };
+
+   EXPECT_EQ(jumps(repeated(24, work)), 1u);
+   EXPECT_EQ(jumps(repeated(23, work)), 0u);
+   EXPECT_EQ(jumps(repeated(23, work), repeated(23, work)), 0u);
+   EXPECT_EQ(jumps(work, repeated(24, work)), 1u);
+   EXPECT_EQ(jumps(repeated(3, "r2 = rsqrt r2;")), 1u);
+   EXPECT_EQ(jumps("r2 = device_load [u0]64, 0 format=i32 mask=x;"), 1u);
+   EXPECT_EQ(jumps("r2 = local_load 0l, 0l format=i32 mask=x;"), 0u);
+}
+
+/* The jump back to the top is one of the cycles. */
+TEST_F(Skip, LeavingALoopEarlyMustSave64Cycles)
+{
+   auto loop = [&](const std::string &body) {
+      return lowered("loop:;" + work + body + "endloop:", "skip_inactive");
+   };
+
+   EXPECT_COUNT(loop(leave + repeated(63, work)), "jmp_exec_none", 1);
+   EXPECT_COUNT(loop(leave + repeated(62, work)), "jmp_exec_none", 0);
+   EXPECT_EQ(
+      loop(leave + much_work + leave + much_work).without("iadd").opcodes(),
+      "mov_imm label while_icmp jmp_exec_none while_icmp jmp_exec_none "
+      "jmp_exec_any label pop_exec");
+}
+
+TEST_F(Skip, APushNeedsNoJumpAndABreakEndsNoRegion)
+{
+   EXPECT_EQ(
+      lowered(test + "loop:;" + much_work + leave + "endloop:; else:; endif:",
+              "skip_inactive")
+         .without("iadd")
+         .opcodes(),
+      "mov_imm if_icmp jmp_exec_none if_fcmp label while_icmp "
+      "jmp_exec_any pop_exec label pop_exec");
+
+   EXPECT_EQ(
+      lowered("loop:;" + test + leave + much_work + "else:; endif:; endloop:",
+              "skip_inactive")
+         .without("iadd")
+         .opcodes(),
+      "mov_imm label if_icmp jmp_exec_none icmpsel pop_exec label "
+      "pop_exec jmp_exec_any pop_exec");
+}
+
 TEST_F(Skip, AnArmThatNoLaneTakesIsNotRun)
 {
    inputs[1].fill(20);
@@ -167,11 +295,19 @@ TEST_F(Skip, JumpsOverAStop)
 
 TEST_F(Skip, AnElectedLaneIsAlwaysThere)
 {
-   EXPECT_COUNT(lowered("r1 = get_sr index=simd_active_index;"
-                        "if_icmp r1, 0 cond=ueq nest=1; then:;" +
-                           much_work + "else:; endif:",
-                        "skip_inactive"),
-                "jmp", 0);
+   auto jumps = [&](const std::string &number, const std::string &comparison) {
+      return lowered("r1 = get_sr index=" + number + "; if_icmp " + comparison +
+                        " nest=1; then:;" + much_work + "else:; endif:",
+                     "skip_inactive")
+         .count("jmp");
+   };
+
+   EXPECT_EQ(jumps("simd_active_index", "r1, 0 cond=ueq"), 0u);
+   EXPECT_EQ(jumps("lane", "r1, 0 cond=ueq"), 1u);
+
+   for (const char *other : {"r1, 1 cond=ueq", "r2, 0 cond=ueq",
+                             "r1, 0 cond=ugt", "r1, 0 cond=ueq invert=1"})
+      EXPECT_EQ(jumps("simd_active_index", other), 1u) << other;
 }
 
 TEST_F(Skip, AJumpInAnIfStaysInItsLoop)
@@ -192,6 +328,7 @@ TEST_F(Skip, MergesUpToThreePops)
           "frame");
 
    EXPECT_COUNT(program(), "pop_exec", 2);
+   EXPECT_COUNT(program(), "pop_exec nest=3", 1);
    EXPECT_EQ(outcome.word(2),
              lanes_of([](unsigned lane) { return lane < 5 ? 6 - lane : 1; }));
 }
@@ -250,6 +387,12 @@ TEST_F(Shuffles, R0hIsZeroWheneverTheMaskChanges)
              "r0h = mov %2l; %4 = simd_shuffle %1, r0h; "
              "%5 = simd_shuffle %3, r0h; r0h = mov %3l; "
              "%6 = quad_shuffle %5, r0h; r0h = mov 0l");
+}
+
+TEST_F(Shuffles, OnlyTheLowHalfOfAnIndexIsCopied)
+{
+   EXPECT_COUNT(after("divergent_shuffle", in_a_branch("simd_shuffle %1, %2")),
+                "r0h = mov %2l|simd_shuffle %1, r0h", 2);
 }
 
 TEST_F(Shuffles, NoValueIsAllocatedToR0h)

@@ -1,330 +1,296 @@
 /* SPDX-License-Identifier: MIT */
 
-/* The rules of the optimize pass. A case gives the opcodes that the hardware
- * needs for it, and must compute in the simulator what it did unoptimized.
- *
- * bitop's tables: 8 is and, 14 or, 6 xor and 1 nor.
- */
+/* Constants, known bits, moves, and the rules for floats and for accesses. */
 
-#include "pass.h"
+#include "fold.h"
+#include "snippets.h"
 
 namespace {
 
-class Fold : public Pass {
+using FoldFloat = Fold;
+
+class KnownBits : public Fold {
  protected:
-   /* Exports the last result. */
-   static std::string whole(const std::string &body)
+   /* The bits of %5 that the pass does not know to be clear */
+   uint32_t possible(const std::string &body)
    {
-      size_t end = body.rfind(" = "), start = body.rfind('%', end);
-      std::string last =
-         body.substr(start, body.find_first_of(" ]", start) - start);
+      std::string text = "inputs; %4 = bitop %1, 0x30 table=8;" + body + ";";
 
-      return "inputs;" + body + "; export " + last + " half=8";
-   }
+      for (int bit = 0; bit < 32; bit++) {
+         text += for_each(bit, bit,
+                          "%$+100 = bitop %5, " + std::to_string(1u << bit) +
+                             " table=8;");
+      }
 
-   Listing folded(const std::string &body)
-   {
-      expect_same_outcome(whole(body));
-      return after("optimize", whole(body));
+      Listing masks =
+         after("optimize", text + for_each(100, 131, stored("%$")));
+      auto store = masks.lines.end() - 32;
+      uint32_t bits = 0;
+
+      for (unsigned bit = 0; bit < 32; bit++)
+         bits |= uint32_t(store[bit].rfind("local_store 0,", 0) != 0) << bit;
+
+      return bits;
    }
 };
 
-#define EXPECT_FOLDS(body, expected)                                           \
-   EXPECT_EQ(folded(body).opcodes(), expected) << program()
-
-#define EXPECT_CONSTANT(body, expected)                                        \
-   EXPECT_EQ(folded(body).text(), "export " expected " half=8")
-
-/* For what looks like a rule's pattern, and is not. */
-#define EXPECT_KEEPS_MEANING(body) expect_same_outcome(whole(body))
-
 TEST_F(Fold, ConstantsFollowTheHardware)
 {
-   EXPECT_CONSTANT("%4 = iadd 100, 3.neg shift=4", "52");
-   EXPECT_CONSTANT("%4 = imad 6, 7, 2 shift=1", "46");
-   EXPECT_CONSTANT("%4l = iadd 0xffffl, 3l", "2l");
-   EXPECT_CONSTANT("%4 = iadd 0xfffel.sext, 5", "3");
-   EXPECT_CONSTANT("%4 = bfi 255, 0, 2l width=4", "195");
-   EXPECT_CONSTANT("%4 = extr 0x80000000, 1, 31l", "3");
-   EXPECT_CONSTANT("%4 = asr 0x8000l, 15l", "0xffffffff");
-   EXPECT_CONSTANT("%4 = icmpsel 0xffffl, 0, 1, 2 cond=slt", "1");
-   EXPECT_CONSTANT("%4 = icmpsel 0xffffl, 0, 1, 2 cond=ult", "2");
+   expect_rewrites({
+      {"%4 = iadd 100, 3.neg shift=4", "52"},
+      {"%4 = imad 6, 7, 2 shift=1", "46"},
+      {"%4l = iadd 0xffffl, 3l", "2l"},
+      {"%4 = iadd 0xfffel.sext, 5", "3"},
+      {"%4 = bitop 12, 10 table=6", "6"},
+      {"%4 = bfi 255, 0, 2l width=4", "195"},
+      {"%4 = bfeil 255, 0x50, 4l width=4", "245"},
+      {"%4 = extr 0x80000000, 1, 31l", "3"},
+      {"%4 = extr 0, 0x80000000, 63l", "1"},
+      {"%4 = asr 0x8000l, 15l", "0xffffffff"},
+      {"%4 = popcount 0xf0f", "8"},
+      {"%4 = mov 7l", "7"},
+      {"%4 = mov [2l 1l]32", "0x10002"},
+   });
+   expect_kept({"%4 = iadd 1, 2.neg saturate=1",
+                "%4 = imad 0x10000, 0x10000, 1 saturate=1"});
 }
 
 TEST_F(Fold, ShiftCountsHaveSevenBits)
 {
-   EXPECT_CONSTANT("%4 = bfi 0, 1, 32l", "0");
-   EXPECT_CONSTANT("%4 = bfeil 0, 255, 127l", "0");
-   EXPECT_CONSTANT("%4 = bfi 0, 1, 129l", "2");
-   EXPECT_CONSTANT("%4 = asr 0x80000000, 40l", "0xffffffff");
+   expect_rewrites({
+      {"%4 = bfi 0, 1, 32l", "0"},
+      {"%4 = bfeil 0, 255, 127l", "0"},
+      {"%4 = extr 1, 1, 64l", "0"},
+      {"%4 = bfi 0, 1, 129l", "2"},
+      {"%4 = bfeil 0, 4, 129l", "2"},
+      {"%4 = asr 0x80000000, 40l", "0xffffffff"},
+   });
 }
 
-TEST_F(Fold, KnownBitsDecideResults)
+/* %4 may have the bits 0x30. A sum or a product has all the bits from its
+ * lowest possible one to the top of its largest value.
+ */
+TEST_F(KnownBits, FollowEachOperation)
 {
-   EXPECT_CONSTANT("%4 = bitop %1, 15 table=8; %5 = bfeil 0, %4, 4l", "0");
-   EXPECT_CONSTANT("%4 = popcount %1; %5 = icmpsel %4, 64, 1, 2 cond=ult", "1");
-   EXPECT_FOLDS("%4 = bfeil 0, %1, 5l width=8; %5 = bitop %4, 255 table=8",
-                "bfeil");
+   const std::pair<const char *, uint32_t> cases[] = {
+      {"%5 = iadd %4, 3", 0x33},
+      {"%5 = iadd %4, %4", 0x70},
+      {"%5 = iadd %4, 0x18", 0x78},
+      {"%5 = iadd %4, %4 shift=3", 0x1b0},
+      {"%5 = iadd %4, %4.neg", 0xfffffff0},
+      {"%5 = iadd %4l.sext, 1", 0x31},
+      {"%5 = iadd %1l.sext, 1", 0xffffffff},
+      {"%5 = iadd %1l, %2l", 0x1ffff},
+      {"%5 = imad %4, %4, 1", 0xf01},
+      {"%5 = imad %4, %2, 0", 0xfffffff0},
+      {"%5 = bitop %4, 0x11 table=14", 0x31},
+      {"%5 = bitop %4, 0x11 table=6", 0x31},
+      {"%5 = bitop %4, %2 table=8", 0x30},
+      {"%5 = bitop %4, %2 table=2", 0x30},
+      {"%5 = bitop %2, %4 table=4", 0x30},
+      {"%5 = bitop %4, 0xffffff0f table=1", 0xf0},
+      {"%5 = bfi 0x103, %4, 1l width=5", 0x121},
+      {"%5 = bfeil 0x103, %4, 4l width=4", 0x103},
+      {"%5 = extr %4, %4, 8l", 0x30000000},
+      {"%5 = bfi 1, %4, %2l", 0xfffffff1},
+      {"%5 = bfeil 0x100, %4, %2l", 0x13f},
+      {"%5 = bfeil 0, %4, %2l width=3", 7},
+      {"%5 = extr %4, %4, %2l", 0xffffffff},
+      {"%5 = icmpsel %2, %3, %4, 3 cond=ult", 0x33},
+      {"%5 = fcmpsel %2, %3, 3, %4 cond=lt", 0x33},
+      {"%5 = popcount %2", 63},
+      {"%5 = mov %4l", 0x30},
+      {"%5 = mov [1l %4l]32", 0x300001},
+      {"if_icmp %2, 0 nest=1; then:; else:; endif:; %5 = phi %4, 3", 0x33},
+   };
 
-   /* A carry or a borrow reaches bits that neither source has. */
-   EXPECT_KEEPS_MEANING("%4 = iadd %1l, %2l; %5 = bfeil 0, %4, 16l");
-   EXPECT_KEEPS_MEANING("%4 = iadd %1l, %2l.neg; %5 = bfeil 0, %4, 24l");
-   EXPECT_KEEPS_MEANING("%4 = iadd %1l.sext, 1; %5 = bfeil 0, %4, 24l");
+   for (auto [body, bits] : cases)
+      EXPECT_EQ(possible(body), bits) << body;
 }
 
-TEST_F(Fold, IdentitiesVanish)
+TEST_F(KnownBits, DecideResults)
 {
-   for (const char *body :
-        {"%4 = iadd %1, 0", "%4 = imad %1, 1, 0", "%4 = bitop %1, 0 table=14",
-         "%4 = bitop %1, 0xffffffff table=8", "%4 = asr %1, 0l",
-         "%4 = bfeil 0, %1, 0l", "%4 = bfi 0, %1, 0l", "%4 = mov [%1l %1h]32",
-         "%4 = bitop %1, 0 table=1; %5 = bitop %4, 0 table=1",
-         "%4 = iadd %1, 9; %5 = iadd %4, 9.neg",
-         "%4 = icmpsel %2, %3, %1, %1 cond=ult"})
-      EXPECT_EQ(folded(body).text(), "%1 = preload half=2; export %1 half=8");
+   expect_rewrites({
+      {"%4 = bitop %1, 15 table=8; %5 = bfeil 0, %4, 4l", "0"},
+      {"%4 = bitop %1, 15 table=8; %5l = iadd %4h, %2l", "%2l"},
+      {"%4 = imad %1, 0x30000, 0; %5l = iadd %4l, %2l", "%2l"},
+   });
 }
 
-TEST_F(Fold, AnAdditionShiftsAndNegatesItsLastSource)
+TEST_F(Fold, HalvesAreReadPastTheMovesThatWidenAndPackThem)
 {
-   EXPECT_FOLDS("%4 = bfi 0, %1, 4l; %5 = iadd %4, %2", "iadd");
-   EXPECT_FOLDS("%4 = iadd 0, %1.neg; %5 = iadd %2, %4", "iadd");
-   EXPECT_FOLDS("%4 = iadd %1l.sext, 0; %5 = iadd %2, %4", "iadd");
-   EXPECT_FOLDS("%4 = iadd %1, 3; %5 = iadd %4, 4", "iadd");
+   const std::string small = "%4 = bitop %1, 0x5555 table=8";
 
-   /* The hardware makes a source zero if it is shifted by five. */
-   EXPECT_KEEPS_MEANING("%4 = bfi 0, %1, 3l; %5 = iadd %2, %4 shift=2");
+   expect_rewrites({
+      {"%4 = mov [%1h %2l]32; %5l = iadd %4h, %4l.neg",
+       "%4l = iadd %2l, %1h.neg"},
+      {"%4 = mov %1h; %5l = iadd %4l, %2l", "%4l = iadd %1h, %2l"},
+      {"%4 = mov [%1l %1h]32", "%1"},
+      {"%4 = mov [u2l u2h]32", "u2"},
+      {"%4 = mov [%1h 0l]32", "%4 = mov %1h"},
+      {small + "; %5 = mov %4l", small},
+      {"%4 = bfeil 0, %1, 3l width=16; %5 = mov %4l",
+       "%4 = bfeil 0, %1, 3l width=16"},
+   });
+   expect_kept({
+      "%4 = mov [%1h %1l]32",
+      "%4 = mov [%1h %1h]32",
+      "%4 = mov [%1l %2h]32",
+      "%4 = mov [u2h u3l]32",
+      "%4 = mov [%1l 1l]32",
+      "%4 = mov [%1l %2l]32; %5 = iadd %4, %3",
+      "%4 = bfeil 0, %1, 3l width=17; %5 = mov %4l",
+   });
 }
 
-TEST_F(Fold, CheapFactorsNeedNoMultiplier)
+TEST_F(Fold, AnExtensionIsLeftToTheInstructionsThatZeroExtend)
 {
-   for (const char *factor : {"2", "3", "5", "9", "16", "17", "0xfffffffc"})
-      EXPECT_FOLDS("%4 = imad %1, " + std::string(factor) + ", 0", "iadd");
+   auto moves = [&](const std::string &use) {
+      return folded("%4 = mov %1l;" + use).count("mov");
+   };
 
-   EXPECT_FOLDS("%4 = imad %1, 8, %2", "iadd");
+   for (const char *use :
+        {"%5 = iadd %4, %2", "%5 = imad %2, %4, %3",
+         "%5 = bitop %2, %4 table=6", "%5 = bfi %2, %4, %3",
+         "%5 = bfeil %2, %4, %3", "%5 = extr %2, %4, %3", "%5 = popcount %4",
+         "%5 = ffs %4", "%5 = asr %2, %4",
+         "%5 = icmpsel %4, %2, %2, %3 cond=ult", "[%5 %6]64 = iadd %2, %4",
+         "%5 = icmpsel %2, %4, %2, %3 cond=ueq"})
+      EXPECT_EQ(moves(use), 0u) << use;
+
+   for (const char *use :
+        {"%5 = iadd %4, %2 saturate=1", "%5 = iadd %4.sext, %2",
+         "[%5 %6]64 = iadd [%4 %2]64, %3", "%5 = bitrev %4", "%5 = fmul %4, %2",
+         "%5 = icmpsel %2, %3, %4, %3 cond=ult"})
+      EXPECT_EQ(moves(use), 1u) << use;
 }
 
-TEST_F(Fold, ProductsFuseWithSums)
+TEST_F(Fold, AConstantOffsetIntoThreadgroupMemoryIsAnExperiment)
 {
-   EXPECT_FOLDS("%4 = imad %1, %2, 0; %5 = iadd %4, %3", "imad");
-   EXPECT_FOLDS("%4 = imad %1, %2, 0; %5 = iadd %4, %3.neg shift=2", "imad");
-   EXPECT_FOLDS("%4 = imad %1, 100, 0; %5 = iadd %3, %4.neg", "imad");
-   EXPECT_KEEPS_MEANING("%4 = imad %1, %2, 0; %5 = iadd %3, %4.neg");
+   auto load_at = [&](const std::string &sum, const std::string &format) {
+      return after("optimize",
+                   whole("%4l = iadd " + sum +
+                         "; %5 = local_load %4l, 0l mask=x format=" + format));
+   };
 
-   /* The product has wrapped at 16 bits. */
-   EXPECT_KEEPS_MEANING("%4l = imad %1l, %2l, 0l; %5 = iadd %4l, %3");
+   EXPECT_COUNT(load_at("%1l, 12l", "i32"), "local_load %4l, 0l", 1);
+
+   settings.local_offsets = true;
+   EXPECT_COUNT(load_at("%1l, 12l", "i32"), "local_load %1l, 3l", 1);
+   EXPECT_COUNT(load_at("%1l, 12l", "i16"), "local_load %1l, 6l", 1);
+   EXPECT_COUNT(load_at("%1l, 0x7fffl", "i8"), "local_load %1l, 0x7fffl", 1);
+   EXPECT_COUNT(load_at("12l, %1l shift=2", "i32"), "local_load .*, 3l", 1);
+   EXPECT_COUNT(program(), "iadd 0l, %1l shift=2", 1);
+
+   for (const char *sum : {"%1l, 14l", "%1l, 0x8000l", "%1l, %2l",
+                           "%1l, 12l saturate=1", "0l, %1l shift=2"})
+      EXPECT_COUNT(load_at(sum, "i32"), "local_load %4l, 0l", 1);
 }
 
-TEST_F(Fold, SaturationIsNotReassociated)
+/* A float's move is an addition of -0. */
+const std::string moved = ", 0x80000000;";
+
+TEST_F(FoldFloat, ModifiersCompose)
 {
-   EXPECT_KEEPS_MEANING("%4 = iadd %1, 9 saturate=1; %5 = iadd %4, 9.neg");
-   EXPECT_KEEPS_MEANING("%4 = iadd %1, 9; %5 = iadd %4, 9 saturate=1");
-   EXPECT_KEEPS_MEANING("%4 = imad %1, %2, 0; %5 = iadd %4, %3 saturate=1");
-}
-
-TEST_F(Fold, ShiftsAndMasksBecomeFields)
-{
-   EXPECT_FOLDS("%4 = bfeil 0, %1, 8l; %5 = bitop %4, 63 table=8", "bfeil");
-   EXPECT_FOLDS("%4 = bitop %1, 0xff00 table=8; %5 = bfeil 0, %4, 8l", "bfeil");
-   EXPECT_FOLDS("%4 = bfi 0, %1, 8l; %5 = bfeil 0, %4, 12l", "bfeil");
-   EXPECT_FOLDS("%4 = bitop %1, 63 table=8; %5 = bfi 0, %4, 9l", "bfi");
-   EXPECT_FOLDS("%4 = bfi 0, %1, 7l; %5 = bfi 0, %4, 9l", "bfi");
-   EXPECT_KEEPS_MEANING("%4 = bfeil 0, %1, 8l; %5 = bitop %4, 0x55 table=8");
-}
-
-TEST_F(Fold, ARotationIsOneInstruction)
-{
-   for (int left = 1; left < 32; left++) {
-      const std::string shifts = "%4 = bfi 0, %1, " + std::to_string(left) +
-                                 "l; %5 = bfeil 0, %1, " +
-                                 std::to_string(32 - left) + "l;";
-      const char *expected = left == 16 ? "mov" : "extr";
-
-      EXPECT_FOLDS(shifts + "%6 = bitop %4, %5 table=14", expected);
-      EXPECT_FOLDS(shifts + "%6 = bitop %5, %4 table=6", expected);
-   }
-}
-
-/* NIR wraps a count at the width, and the hardware does not. */
-TEST_F(Fold, AFieldKeepsTheMaskOfARunTimeCount)
-{
-   const std::string body = "%4 = bfi 0, %2, 3l; %5 = bitop %4, 31 table=8;"
-                            "%6 = bfeil 0, %1, %5; %7 = bitop %6, 255 table=8";
-
-   inputs[2] = lanes_of([](unsigned lane) { return lane; });
-
-   EXPECT_EQ(run(whole(body), "optimize").word(4), lanes_of([&](unsigned lane) {
-                return inputs[1][lane] >> (lane % 4 * 8) & 255;
-             }));
-}
-
-TEST_F(Fold, LogicAbsorbsComplements)
-{
-   EXPECT_FOLDS("%4 = bitop %2, 0 table=1; %5 = bitop %1, %4 table=8", "bitop");
-   EXPECT_FOLDS("%4 = bitop %1, %2 table=6; %5 = bitop %4, 0xffffffff table=6",
-                "bitop");
-
-   /* The complement of a half has no bits above it. */
-   EXPECT_KEEPS_MEANING("%4l = bitop %2l, 0l table=1;"
-                        "%5 = bitop %1, %4l table=8");
-}
-
-TEST_F(Fold, HalvesAreReadInPlace)
-{
-   EXPECT_FOLDS("%4 = bitop %1, 0xffff table=8; %5 = iadd %4, %2", "iadd");
-   EXPECT_FOLDS("%4 = bfeil 0, %1, 16l; %5 = iadd %4, %2", "iadd");
-   EXPECT_FOLDS("%4 = mov [%1l %2l]32; %5l = iadd %4l, %4h", "iadd");
-   EXPECT_FOLDS("%4 = mov %1l; %5 = convert %4 mode=u32_to_f round=rte",
-                "convert");
-   EXPECT_FOLDS(
-      "%4 = iadd %1l.sext, 0; %5 = convert %4 mode=s32_to_f round=rte",
-      "convert");
-
-   /* A signed comparison would extend the half's sign. */
-   EXPECT_KEEPS_MEANING("%4 = mov %1l; %5 = icmpsel %4, %2, 1, 0 cond=slt");
-}
-
-TEST_F(Fold, AComparisonMovesIntoItsUser)
-{
-   const std::string less = "%4l = icmpsel %1, %2, 1l, 0l cond=slt;";
-   const std::string below = "%4l = fcmpsel %1, %2.abs, 1l, 0l cond=lt;";
-
-   EXPECT_FOLDS(less + "%5 = icmpsel %4l, 0l, %2, %3 cond=ueq", "icmpsel");
-   EXPECT_FOLDS(less + "%5 = imad %4l, 0x3f800000, 0", "icmpsel");
-   EXPECT_FOLDS(less + "%5l = bitop %4l, 1l table=6", "icmpsel");
-   EXPECT_FOLDS(less + "%5 = icmp_ballot %4l, 0l cond=ueq invert=1",
-                "icmp_ballot");
-
-   /* With a NaN, "not less" is not "greater or equal". */
-   EXPECT_FOLDS(below + "%5 = icmpsel %4l, 0l, %2, %3 cond=ueq", "fcmpsel");
-   EXPECT_FOLDS(below + "if_icmp %4l, 0l cond=ueq nest=1; then:;"
-                        "%5 = iadd %3, 1; else:; endif:; %6 = phi %5, %3",
-                "if_fcmp then: iadd else: endif: phi");
-}
-
-TEST_F(Fold, ModifiersStayOutOfOperandsThatLackThem)
-{
-   const std::string negated = "%4 = fadd %1.neg, 0x80000000;";
-
-   EXPECT_FOLDS(negated + "%5 = icmpsel %2, %3, %4, %3 cond=ult",
-                "fadd icmpsel");
-   EXPECT_COUNT(folded(negated + "%5l = fcmpsel %4, %2, 1l, 0l cond=lt;"
-                                 "%6 = icmp_ballot %5l, 0l cond=ueq invert=1"),
-                "ballot.*neg", 0);
-}
-
-TEST_F(Fold, SelectingOnAConjunctionNeedsNoBoolean)
-{
-   for (const char *table : {"8", "14"}) {
-      EXPECT_LE(folded("%4l = icmpsel %1, %2, 1l, 0l cond=ult;"
-                       "%5l = icmpsel %2, %3, 1l, 0l cond=slt;"
-                       "%6l = bitop %4l, %5l table=" +
-                       std::string(table) +
-                       "; %7 = icmpsel %6l, 0l, %1, %3 cond=ueq")
-                   .count("icmpsel|bitop"),
-                2u);
-   }
-}
-
-TEST_F(Fold, ABranchOnAConditionAndABoundNeedsNoBoolean)
-{
-   for (std::string invert : {"", " invert=1"}) {
-      EXPECT_COUNT(folded("%4l = icmpsel %1, %2, 1l, 0l cond=slt;"
-                          "%5l = icmpsel %2, %3, 1l, 0l cond=ult;"
-                          "%6l = bitop %4l, %5l table=8;"
-                          "if_icmp %6l, 0l cond=ueq nest=1" +
-                          invert + "; then:; else:; endif:; %7 = phi %1, %3"),
-                   "icmpsel|bitop", 1);
-   }
-}
-
-TEST_F(Fold, ABoundsCheckSaturatesAtBothEnds)
-{
-   inputs[1] = lanes_of([](unsigned lane) { return lane % 8 * 3 - 12; });
-   inputs[2] = lanes_of([](unsigned lane) { return lane / 8 * 7 - 8; });
-
-   EXPECT_FOLDS("%4 = icmpsel %1, 0xfffffff8, %1, 0xfffffff8 cond=ult;"
-                "%5 = iadd %4, 7; %6 = icmpsel %5, %2, 1, 0 cond=ult",
-                "iadd icmpsel");
-}
-
-TEST_F(Fold, FloatModifiersCompose)
-{
-   const std::string zero = ", 0x80000000;";
-
-   EXPECT_FOLDS("%4 = fadd %1.neg" + zero + "%5 = fmul %4, %2", "fmul");
-   EXPECT_FOLDS("%4 = fadd %1.neg" + zero + "%5 = fmul %4.neg, %2", "fmul");
-   EXPECT_FOLDS("%4 = fadd %1.neg" + zero + "%5 = fmul %4.abs, %2", "fmul");
-   EXPECT_FOLDS("%4 = fadd %1.abs" + zero + "%5 = fmul %4.neg, %2", "fmul");
-   EXPECT_FOLDS("%4 = fadd %1l" + zero + "%5 = fmul %4, %2", "fmul");
+   expect_rewrites({
+      {"%4 = fadd %1.neg" + moved + "%5 = fmul %4, %2", "%4 = fmul %1.neg, %2"},
+      {"%4 = fadd %1.neg" + moved + "%5 = fmul %4.neg, %2", "%4 = fmul %1, %2"},
+      {"%4 = fadd %1.neg" + moved + "%5 = fmul %4.abs, %4",
+       "%4 = fmul %1.abs, %1.neg"},
+      {"%4 = fadd %1.abs" + moved + "%5 = fmul %4.neg, %2",
+       "%4 = fmul %1.abs.neg, %2"},
+      {"%4 = fadd %1l" + moved + "%5 = fmul %4, %2", "%4 = fmul %1l, %2"},
+      {"%4l = hadd %1l.neg, 0x8000l; %5l = hmul %4l, %2l",
+       "%4l = hmul %1l.neg, %2l"},
+   });
 
    /* Rounding to a half, and saturating, lose something. */
-   EXPECT_FOLDS("%4l = fadd %1" + zero + "%5 = fmul %4l, %2", "fadd fmul");
-   EXPECT_FOLDS("%4 = fadd %1, 0x80000000 saturate=1; %5 = fmul %4, %2",
-                "fadd fmul");
+   expect_kept({"%4l = fadd %1" + moved + "%5 = fmul %4l, %2",
+                "%4 = fadd %1, 0x80000000 saturate=1; %5 = fmul %4, %2"});
 }
 
-TEST_F(Fold, SaturationAndRoundingMoveIntoTheProducer)
+TEST_F(FoldFloat, ModifiersStayOutOfOperandsThatLackThem)
+{
+   const std::string negated = "%4 = fadd %1.neg" + moved;
+
+   expect_kept({negated + "%5 = icmpsel %2, %3, %4, %3 cond=ult",
+                negated + "%5 = fcmp_ballot %4, %2 cond=lt"});
+}
+
+TEST_F(FoldFloat, SaturationAndRoundingMoveIntoTheProducer)
 {
    const std::string product = "%4 = fmul %1, %2;";
    const std::string saturated = "%5 = fadd %4, 0x80000000 saturate=1";
 
-   EXPECT_FOLDS(product + saturated, "fmul");
-   EXPECT_FOLDS(product + "%5l = fadd %4, 0x80000000", "fmul");
-   EXPECT_KEEPS_MEANING(product + saturated + "; %6 = fadd %4, %5");
-   EXPECT_KEEPS_MEANING(product + "%5 = fadd %4.neg, 0x80000000 saturate=1");
+   expect_rewrites({
+      {product + saturated, "%4 = fmul %1, %2 saturate=1"},
+      {product + "%5l = fadd %4" + moved, "%4l = fmul %1, %2"},
+      {"%4 = fmul %1, %2 saturate=1; %5l = fadd %4" + moved,
+       "%4l = fmul %1, %2 saturate=1"},
+   });
+   expect_kept({
+      product + saturated + "; export %4 half=2",
+      product + "%5 = fadd %4.neg, 0x80000000 saturate=1",
+      "%4l = fmul %1, %2; %5 = fadd %4l" + moved,
+      "%4 = iadd %1, %2;" + saturated,
+   });
 }
 
-TEST_F(Fold, AFlushStaysUnlessArithmeticHasDoneIt)
+TEST_F(FoldFloat, AFlushStaysUnlessThereCanBeNoDenormal)
 {
+   auto flushes = [&](const std::string &source) {
+      return folded("%4 = fmul %1, %2;" + source + "; %9 = fadd %5" + moved)
+         .count("fadd");
+   };
+   auto selects = [](int depth) {
+      return "%10 = mov %4;" +
+             for_each(11, 10 + depth, "%$ = fcmpsel %1, %2, %$-1, 0 cond=lt;") +
+             "%5 = mov %" + std::to_string(10 + depth);
+   };
+
    inputs[1][0] = 0x00000001;
    inputs[2][0] = 0x3f800000;
 
-   EXPECT_FOLDS("%4 = fmul %1, %2; %5 = fadd %4, 0x80000000", "fmul");
-   EXPECT_FOLDS("%4 = fcmpsel %1, %2, %1, %2 cond=ltn;"
-                "%5 = fadd %4, 0x80000000",
-                "fcmpsel fadd");
+   for (const char *source :
+        {"%5 = rcp %1", "%5 = convert %1 mode=u32_to_f round=rte",
+         "%5 = fcmpsel %1, %2, %4, 0x3f800000 cond=lt"})
+      EXPECT_EQ(flushes(source), 0u) << source;
 
    /* A small integer has the bits of a denormal. */
-   EXPECT_KEEPS_MEANING("%4 = convert %2 mode=f_to_u32 round=rte;"
-                        "%5 = fadd %4, 0x80000000");
+   for (const char *source : {"%5 = mov u2", "%5 = iadd %1, %2",
+                              "%5 = fcmpsel %1, %2, %1, %4 cond=ltn",
+                              "%5 = fcmpsel %1, %2, %4, 1 cond=lt",
+                              "%5 = convert %2 mode=f_to_u32 round=rte",
+                              "%5 = convert %2 mode=f_to_s32 round=rte",
+                              "%5 = convert %2 mode=f_to_u16 round=rte",
+                              "%5 = convert %2 mode=f_to_s16 round=rte"})
+      EXPECT_EQ(flushes(source), 1u) << source;
 
-   /* Adding +0 turns -0 into +0. */
-   EXPECT_FOLDS("%4 = fmul %1, %2; %5 = fadd %4, 0", "fmul fadd");
+   /* The search is bounded, and reaches through a clamp of a minimum. */
+   EXPECT_EQ(flushes(selects(3)), 0u);
+   EXPECT_EQ(flushes(selects(4)), 1u);
+
+   /* Halves keep their denormals, and adding +0 turns -0 into +0. */
+   EXPECT_FOLDS("%4l = popcount %1; %5l = hadd %4l, 0x8000l", "popcount");
+   expect_kept({"%4 = fmul %1, %2; %5 = fadd %4, 0"});
 }
 
-TEST_F(Fold, WideSourcesExtendAsTheyAreRead)
+TEST_F(FoldFloat, AConversionReadsTheHalfThatWasExtendedForIt)
 {
-   const std::string both = "; %9 = bitop %7, %8 table=6";
+   auto convert = [](const std::string &from, const std::string &mode) {
+      return " = convert " + from + " mode=" + mode + "_to_f round=rte";
+   };
+   const std::string zeroes = "%4 = mov %1h; %5";
+   const std::string signs = "%4 = iadd %1h.sext, 0; %5";
 
-   EXPECT_FOLDS("%4 = asr %3, 31l; [%7 %8]64 = iadd [%1 %2]64, [%3 %4]64" +
-                   both,
-                "iadd bitop");
-   EXPECT_FOLDS("[%4 %5]64 = imad %3, 8, 0;"
-                "[%7 %8]64 = iadd [%1 %2]64, [%4 %5]64" +
-                   both,
-                "iadd bitop");
-   EXPECT_FOLDS("[%4 %5]64 = imad %3.sext, %1.sext, 0;"
-                "[%7 %8]64 = iadd [%1 %2]64, [%4 %5]64" +
-                   both,
-                "imad bitop");
-   EXPECT_KEEPS_MEANING("[%7 %8]64 = iadd [%1 %2]64, [0xfffffff0 0]64" + both);
-   EXPECT_KEEPS_MEANING(
-      "[%7 %8]64 = iadd [%1 %2]64, [0xfffffff0 0xffffffff]64" + both);
-   EXPECT_COUNT(folded("[%7 %8]64 = iadd [%1 %2]64, [%3 %1]64; %9 = mov %7"),
-                "]64", 0);
-}
-
-TEST_F(Fold, ActiveLanesAreCountedWhereTheBallotIs)
-{
-   const std::string text =
-      "inputs; %4 = icmp_ballot 1l, 0l cond=ueq invert=1;"
-      "if_icmp %1, 0 cond=ueq nest=1; then:; %5 = popcount %4; else:; endif:;"
-      "%6 = phi %5, 0; export %6 half=2";
-
-   inputs[1] = lanes_of([](unsigned lane) { return lane % 2; });
-
-   EXPECT_COUNT(after("optimize", text), "ballot|popcount", 0);
-   EXPECT_EQ(run(text, "optimize").word(1)[0], 32u);
+   expect_rewrites({
+      {zeroes + convert("%4", "u32"), "%4" + convert("%1h", "u16")},
+      {zeroes + convert("%4", "s32"), "%4" + convert("%1h", "u16")},
+      {signs + convert("%4", "s32"), "%4" + convert("%1h", "s16")},
+   });
+   expect_kept({signs + convert("%4", "u32"),
+                "%4 = iadd %1h.sext, 1; %5" + convert("%4", "s32"),
+                "%4 = bfeil 0, %1, 15l; %5" + convert("%4", "u32")});
 }
 
 } // namespace

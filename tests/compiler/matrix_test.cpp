@@ -91,6 +91,43 @@ TEST_F(MatrixRegisters, ATileIsPairedOnceForAllItsUses)
    expect_same_outcome(text);
 }
 
+TEST_F(MatrixRegisters, OnlyElementsThatOtherGroupsHoldApartArePaired)
+{
+   auto copies = [&](const std::string &a, const std::string &c = "%1 %2") {
+      return after("pair_factors",
+                   "inputs; [%4 %5 %6 %7]32 = local_load 0l, 0l format=i32 "
+                   "mask=xyzw; [%8 %9]32 = simd_matrix_ffma [" +
+                      a + "]32, [%2 %3]32, [" + c + "]32; export %8 half=2")
+         .count("mov");
+   };
+
+   for (const char *apart : {"%5 %6", "%5 %4", "%4 %7", "%4 %1", "%1 %5"})
+      EXPECT_EQ(copies(apart), 2u) << apart;
+
+   for (const char *free : {"%4 %5", "%6 %7", "%1 %3", "%4 0", "0 %4"})
+      EXPECT_EQ(copies(free), 0u) << free;
+
+   EXPECT_EQ(copies("%4 %5", "%5 %6"), 0u);
+}
+
+TEST_F(MatrixRegisters, TheLast32PairsAreRemembered)
+{
+   auto pairings = [&](int tiles) {
+      const std::string uses = for_each(
+         10, 9 + tiles,
+         "[r8 r9]32 = simd_matrix_ffma [%1l %1h]16, [%4l %$l]16, [0 0]32;");
+
+      return after(
+                "pair_factors",
+                "inputs; [%4l %5l]16 = local_load 0l, 0l format=i16 mask=xy;" +
+                   for_each(10, 9 + tiles, "%$l = mov $l;") + uses + uses)
+         .count("bfi");
+   };
+
+   EXPECT_EQ(pairings(32), 32u);
+   EXPECT_GT(pairings(33), 33u);
+}
+
 TEST_F(MatrixRegisters, AnOperandKeepsItsConversion)
 {
    EXPECT_COUNT(after("optimize",

@@ -46,6 +46,38 @@ TEST_F(MemoryOrder, SelectionKeepsEveryBarrierAndEveryOrder)
    }
 }
 
+TEST_F(MemoryOrder, AnAccessHasTheStrictestOrderThatItsQualifiersName)
+{
+   const std::pair<const char *, const char *> cases[] = {
+      {"none", "mask=x$"},
+      {"readonly|reorderable", "mask=x .invariant$"},
+      {"coherent|readonly|reorderable", " .coherent$"},
+      {"atomic", " .coherent$"},
+      {"coherent|volatile", " .volatile$"},
+   };
+
+   for (auto [access, flags] : cases)
+      EXPECT_COUNT(compiled(load(10, 0, access) + store("%10", 1), "select")
+                      .without("store"),
+                   flags, 1);
+}
+
+TEST_F(MemoryOrder, WhatDependsOnCoverageStaysAfterADiscard)
+{
+   settings.stage = AGXC_SIM_FRAGMENT;
+
+   for (std::string work : {"dfdx %2", "get_sr index=is_active +convergent"}) {
+      Listing listing = after(
+         "schedule", "inputs; %4 = rcp %1; %5l = rcp %4;"
+                     "sample_mask 255l, %5l; %6 = " +
+                        work +
+                        "; %7 = device_load [u0 u1]64, %6 format=i32 mask=x;"
+                        "export %7 half=2");
+
+      EXPECT_BEFORE(listing, "sample_mask", "^%6 = ");
+   }
+}
+
 TEST_F(MemoryOrder, AFenceCostsNoInstruction)
 {
    compiled(store("%1", 0), "emit");

@@ -4,7 +4,7 @@
  * lower_moves.
  */
 
-#include "pass.h"
+#include "snippets.h"
 
 namespace {
 
@@ -45,6 +45,57 @@ TEST_F(Legalize, ANegativeAddendIsSubtracted)
    EXPECT_EQ(
       run("inputs; [%4 %5]64 = iadd %1, 0xffffff01; export %5 half=2").word(1),
       lanes_of([&](unsigned lane) { return inputs[1][lane] >= 255; }));
+}
+
+TEST_F(Legalize, AConstantTakesItsSmallestForm)
+{
+   const std::pair<std::string, const char *> cases[] = {
+      {"%4 = iadd %1, 0xffffffff", "iadd %1, 1.neg$"},
+      {"%4 = iadd %1, 0xffffl.sext", "iadd %1, 1l.neg$"},
+      {"%4 = iadd %1, 0xfffffffb.neg", "iadd %1, 5$"},
+      {"%4 = iadd %1, 0.neg", "iadd %1, 0$"},
+      {"%4 = iadd %1, 0xffff0001", "mov 0xffffl"},
+      {"%4 = iadd %1, 0xffff0000", "mov 0xffff0000"},
+      {"%4 = iadd %1, 0xffff", "mov 0xffffl"},
+      {"%4 = iadd %1, 0x10000", "mov 0x10000"},
+      {"%4 = iadd %1, 0x7fffffff", "mov 0x7fffffff"},
+      {"%4 = iadd %1, 0x80000001", "mov 0x80000001"},
+      {"%4 = imad %1, 0xffffffff, 0", "mov 0xffffffff"},
+      {"%4 = iadd %1, 0xffffffff saturate=1", "mov 0xffffffff"},
+      {"%4 = bitop %1, 0xffff table=6", "mov 0xffffl"},
+      {"%4 = icmpsel %1, 0x7000, 1, 0 cond=ult", "mov 0x7000l"},
+      {"%4 = icmpsel %1, 0, 0x7000, 0 cond=ult", "mov 0x7000$"},
+      {"%4 = device_load [u0 u1]64, 0xffff.sext format=i32 mask=x", "0xffff f"},
+
+      /* 1, -1 and 1024 as floats */
+      {"%4 = fmul %1, 0x3f800000.neg", "fmul %1, 0xbf800000$"},
+      {"%4 = fmul %1, 0xbf800000.abs", "fmul %1, 0x3f800000$"},
+      {"%4 = fmul %1, 0xbf800000.abs.neg", "fmul %1, 0xbf800000$"},
+      {"%4 = fmul %1, 0x44800000", "mov 0x6400l"},
+      {"%4 = fmul %1, 0x44800001", "mov 0x44800001"},
+   };
+
+   for (const auto &[instr, form] : cases)
+      EXPECT_COUNT(after("legalize", "inputs;" + instr + ";" + stored("%4")),
+                   form, 1);
+}
+
+/* The hardware would read the immediate as a small float. */
+TEST_F(Legalize, AScanOfFloatsTakesNoImmediateButZero)
+{
+   for (std::string scan :
+        {"simd_reduce", "simd_prefix", "quad_reduce", "quad_prefix"}) {
+      auto moves_for = [&](const std::string &rest) {
+         return after("legalize", "%4 = " + scan + rest + ";" + stored("%4"))
+            .count("mov");
+      };
+
+      for (std::string op : {"fadd", "fmul", "fmin", "fmax"})
+         EXPECT_EQ(moves_for(" 1 op=" + op), 1u) << scan << op;
+
+      EXPECT_EQ(moves_for(" 0 op=fadd"), 0u) << scan;
+      EXPECT_EQ(moves_for(" 1 op=iadd"), 0u) << scan;
+   }
 }
 
 TEST_F(Legalize, AFloatImmediateIsAMinifloat)
@@ -115,6 +166,42 @@ TEST_F(Legalize, NeighboursShareAMove)
    EXPECT_EQ(moves("%4 = imad %1, 1000, 1000"), 1u);
 }
 
+TEST_F(Legalize, AMoveServesUntil32InstructionsPassWithoutAUse)
+{
+   auto uses_after = [&](int distance) {
+      return repeated(distance - 1, "fence;") + stored("1000");
+   };
+
+   EXPECT_EQ(moves(uses_after(40) + uses_after(32) + uses_after(32)), 1u);
+   EXPECT_EQ(moves(uses_after(1) + uses_after(33)), 2u);
+   EXPECT_EQ(moves(stored("1000") + if_around(stored("1000"))), 2u);
+}
+
+TEST_F(Legalize, TheLast16MovesAreRemembered)
+{
+   EXPECT_EQ(moves(repeated(2, repeated(16, stored("$")))), 16u);
+   EXPECT_EQ(moves(repeated(17, stored("$")) + stored("2") + stored("1")), 18u);
+}
+
+/* A value has one register, so it cannot stand in two places of groups. */
+TEST_F(Legalize, OnlyEqualGroupsShareTheirMoves)
+{
+   auto pair = [](const std::string &words) {
+      return "local_store [" + words + "]32, 0l, 0l format=i32 mask=xy;";
+   };
+
+   EXPECT_EQ(moves(pair("7 7")), 2u);
+   EXPECT_EQ(moves(pair("7 u2") + pair("7 u2")), 2u);
+   EXPECT_EQ(moves(pair("7 8") + pair("7 9")), 4u);
+   EXPECT_EQ(moves(pair("7 8") + pair("9 8")), 4u);
+   EXPECT_EQ(moves(pair("7 8") + pair("8 7")), 4u);
+   EXPECT_EQ(moves(pair("7 4") + pair("7 u2")), 4u);
+   EXPECT_EQ(moves(pair("7 8") + stored("7")), 3u);
+
+   /* The allocator assembles a group that has a value in it. */
+   EXPECT_EQ(moves(pair("7 %1")), 0u);
+}
+
 TEST_F(Legalize, AConstantGroupIsMadeOnce)
 {
    const std::string store =
@@ -134,6 +221,26 @@ TEST_F(Legalize, AnArmThatOnlySetsAConstantNeedsNoElse)
    EXPECT_EQ(outcome.word(4), lanes_of([&](unsigned lane) {
                 return inputs[1][lane] < 99 ? inputs[2][lane] + 1 : 1000;
              }));
+}
+
+TEST_F(Legalize, OnlyOneEmptyArmHasItsConstantsSetEarly)
+{
+   auto early = [&](const std::string &then, const std::string &otherwise) {
+      return after("legalize", "inputs; if_icmp %1, 0 nest=1; then:;" + then +
+                                  "else:;" + otherwise +
+                                  "endif:; %5 = phi 1, u2; %6 = phi %2, %3;" +
+                                  stored("%5") + stored("%6"))
+         .between("^entry", "^if_icmp")
+         .without("preload")
+         .text();
+   };
+   const std::string work = stored("%1");
+
+   EXPECT_EQ(early(work, ""), "%7 = mov u2");
+   EXPECT_EQ(early("", work), "%7 = mov 1");
+   EXPECT_EQ(early("", ""), "%7 = mov u2");
+   EXPECT_EQ(early(work, work), "");
+   EXPECT_EQ(early(work, if_around(work)), "");
 }
 
 TEST_F(Legalize, ASamplerThatThePreambleLeftGoesByItsNumber)
@@ -194,6 +301,65 @@ TEST_F(Promote, TheLastUniformsGoToLoops)
    EXPECT_COUNT(promoted, "bitop %1, 0x11111111", 1);
    EXPECT_COUNT(promoted, "imad %5, u255", 1);
    EXPECT_EQ(info().uniforms, 512u);
+}
+
+TEST_F(Promote, TheLastWordGoesToTheMostUsesPerHalf)
+{
+   auto left_with = [&](const std::vector<std::string> &constants) {
+      std::string text = "inputs;";
+
+      for (const std::string &constant : constants)
+         text += "r9 = bitop %1, " + constant + " table=6;";
+
+      return after("promote_constants", text);
+   };
+   const std::string a = "0xaaaaaaaa", b = "0xbbbbbbbb", half = "0xcccc";
+
+   settings.reserved_uniforms = 510;
+   EXPECT_COUNT(left_with({a, b, b}), b, 0);
+   EXPECT_COUNT(left_with({a, a, b}), a, 0);
+   EXPECT_COUNT(left_with({a, half}), half, 0);
+   EXPECT_COUNT(left_with({a, a, a, half}), a, 0);
+   EXPECT_COUNT(left_with({a, a, a, a, a, half, half, half}), half, 0);
+   EXPECT_COUNT(left_with({a, half, "0xdddd"}), "0x", 1);
+
+   /* The choice between equals does not depend on their order. */
+   EXPECT_COUNT(left_with({a, b}), a, 0);
+   EXPECT_COUNT(left_with({b, a}), a, 0);
+
+   settings.reserved_uniforms = 509;
+   EXPECT_COUNT(left_with({a, a, a, half}), "0x", 1);
+}
+
+TEST_F(Promote, AConstantAndItsNegationShareAUniform)
+{
+   after("promote_constants",
+         "inputs; r9 = iadd %1, 1000; r9 = iadd %1, 1000.neg");
+   EXPECT_EQ(info().uniforms, settings.reserved_uniforms + 1);
+}
+
+TEST_F(Promote, LeavesWhatCouldNotReadTheUniform)
+{
+   after("promote_constants", "inputs;" + stored("1000") + if_around("") +
+                                 "%4 = phi 1000, 0; %5 = mov [1000l %1l]32;");
+   EXPECT_EQ(info().uniforms, settings.reserved_uniforms);
+
+   /* A level of detail must be below half 256. */
+   for (unsigned reserved : {255, 256}) {
+      settings.reserved_uniforms = reserved;
+      EXPECT_COUNT(after("promote_constants",
+                         "inputs; [%4 %5 %6 %7]32 = texture_sample [%1 %2]32, "
+                         "0x3c00l, none, 0l, 0l dim=2d lod=explicit mask=x"),
+                   "0x3c00l", reserved == 256);
+   }
+}
+
+TEST_F(Promote, APreambleRunsOnceAndGetsNone)
+{
+   after(
+      "preamble", "promote_constants",
+      "inputs; %4 = imad u2, 0x12345, 0; %5 = iadd %4, %1; export %5 half=2");
+   EXPECT_COUNT(preamble(), "0x12345", 1);
 }
 
 TEST_F(Promote, MoreConstantsThanUniformsStillRun)

@@ -1,25 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 
-/* Value numbering, dead code, narrowing, and hoisting out of loops. */
+/* Value numbering, phis, and dead code. The rules have fold.h. */
 
-#include "pass.h"
+#include "snippets.h"
 
 namespace {
 
 using Optimize = Pass;
-using Narrow = Pass;
-using Hoist = Pass;
 
 const std::string load = "device_load [u0 u1]64, %1 format=i32 mask=x";
-
-/* Counts %10 up from 0, and leaves once it passes the low bits of %1. */
-std::string
-loop_around(const std::string &body)
-{
-   return "%9 = bitop %1, 3 table=8; loop:; %10 = phi 0, %11;" + body +
-          "; %11 = iadd %10, 1; if_icmp %11, %9 cond=ugt nest=1;"
-          "then:; break; else:; endif:; endloop:;";
-}
 
 TEST_F(Optimize, SharesEqualWork)
 {
@@ -30,15 +19,69 @@ TEST_F(Optimize, SharesEqualWork)
    };
 
    EXPECT_EQ(results("fmul %1, %2", "fmul %2, %1"), 1u);
-   EXPECT_EQ(results("imad %1, %2, %3", "imad %2, %1, %3"), 1u);
+   EXPECT_EQ(results("iadd %1, %2", "iadd %2, %1"), 1u);
+   EXPECT_EQ(results("imad %1, %2, %3 shift=1", "imad %2, %1, %3 shift=1"), 1u);
    EXPECT_EQ(results(load + " +invariant", load + " +invariant"), 1u);
 
    EXPECT_EQ(results("fmul %1, %2", "fmul %1, %2.neg"), 2u);
    EXPECT_EQ(results("fmul %1l, %2", "fmul %1h, %2"), 2u);
    EXPECT_EQ(results("fmul %1, %2", "fmul %1, %2 saturate=1"), 2u);
+   EXPECT_EQ(results("ffma %1, %2, %3", "ffma %1, %3, %2"), 2u);
    EXPECT_EQ(results("iadd %1, %2 shift=1", "iadd %2, %1 shift=1"), 2u);
    EXPECT_EQ(results("bitop %1, %2 table=2", "bitop %2, %1 table=2"), 2u);
    EXPECT_EQ(results(load + " +volatile", load + " +volatile"), 2u);
+   EXPECT_EQ(results(load + " +invariant +speculate", load + " +invariant"),
+             2u);
+}
+
+TEST_F(Optimize, SharesOnlyResultsOfOneShape)
+{
+   auto count = [&](const std::string &first, const std::string &second) {
+      return after("optimize", "inputs;" + first + ";" + second + ";" +
+                                  stored("%4l") + stored("%5l") + stored("%7l"))
+         .count("imad|iadd");
+   };
+
+   EXPECT_EQ(count("%4 = imad %1, %2, 0; %7 = mov %4", "%5l = imad %1, %2, 0"),
+             2u);
+   EXPECT_EQ(count("%4 = imad %1, %2, 0", "[%5 %7]64 = imad %1, %2, 0"), 2u);
+   EXPECT_EQ(
+      count("[%8 %4]64 = iadd [%1 %2]64, %3", "[%5 %7]64 = iadd [%2 %1]64, %3"),
+      2u);
+   EXPECT_EQ(
+      count("[%8 %4]64 = iadd [%1 %2]64, %3", "[%5 %7]64 = iadd [%1 %2]64, %3"),
+      1u);
+}
+
+/* These differ in one source, one field or the opcode alone, which is what a
+ * poor hash confuses. The table is at most a quarter full.
+ */
+TEST_F(Optimize, FindsEveryRepeatInALargeProgram)
+{
+   auto work = [](int first) {
+      std::string text;
+      int value = first;
+
+      auto add = [&](const std::string &instr) {
+         text += for_each(value, value, "%$ = " + instr + ";" + stored("%$"));
+         value++;
+      };
+
+      for (int i = 1; i <= 30; i++) {
+         add("iadd %1, " + std::to_string(i));
+         add("ffma %1, u" + std::to_string(i) + ", %2");
+         add("bfi %1, %2, %3 width=" + std::to_string(i));
+      }
+
+      for (const char *op : {"rcp", "rsqrt", "log2", "exp2", "floor", "ceil",
+                             "trunc", "bitrev", "ffs", "popcount"})
+         add(op + std::string(" %1"));
+
+      return text;
+   };
+
+   EXPECT_COUNT(after("optimize", "inputs;" + work(100) + work(200)),
+                "^%2..? = ", 0);
 }
 
 TEST_F(Optimize, LoadsAgainAfterAStore)
@@ -61,6 +104,17 @@ TEST_F(Optimize, SharesOnlyWorkThatHasCertainlyRun)
 
    EXPECT_COUNT(after("optimize", text), "fadd %1, %2", 1);
    expect_same_outcome(text);
+}
+
+TEST_F(Optimize, WorkThatABranchHidIsSharedFromItsNextPlace)
+{
+   const std::string twice = "%$ = rcp %2; %$+1 = rcp %2;" + stored("%$+1");
+   std::string text = "inputs;";
+
+   for (int value = 10; value < 40; value += 2)
+      text += if_around(for_each(value, value, twice + stored("%$")));
+
+   EXPECT_COUNT(after("optimize", text), "rcp", 15);
 }
 
 TEST_F(Optimize, RepeatsWhatDependsOnTheMask)
@@ -88,6 +142,38 @@ TEST_F(Optimize, AssumesNothingOfALoopsPhiFromItsFirstValue)
 {
    expect_same_outcome("inputs;" + loop_around("%4 = bitop %10, 2 table=8") +
                        "export %4 half=2");
+}
+
+TEST_F(Optimize, ALoopThatNeverRepeatsNeedsNoPhi)
+{
+   EXPECT_COUNT(after("optimize", "inputs; loop:; %4 = phi %2;" + stored("%4") +
+                                     "break; endloop:"),
+                "local_store %2", 1);
+}
+
+/* The sum can take over the product only if it is its one use. */
+TEST_F(Optimize, CountsUsesExactlyAsItGoes)
+{
+   auto fuses = [&](const std::string &between, const std::string &product) {
+      return after("optimize", "inputs; %4 = imad %1, %2, 0;" + between +
+                                  "; %9 = iadd " + product +
+                                  ", %3; export %9 half=2")
+                .count("iadd") == 0;
+   };
+
+   EXPECT_TRUE(fuses("%5 = mov %4", "%5"));
+   EXPECT_TRUE(fuses("%5 = imad %2, %1, 0", "%5"));
+   EXPECT_TRUE(fuses("%5 = bfi 0, %4, 16l;" + stored("%5l"), "%4"));
+   EXPECT_TRUE(
+      fuses("[%5 %6]64 = imad %2, %3, [%1 %4]64;" + stored("%5"), "%4"));
+   EXPECT_TRUE(fuses("%5 = bitop %4, 0 table=8;" + stored("%5"), "%4"));
+   EXPECT_TRUE(fuses("%5 = rcp %4; %6 = rcp %5; %7 = icmpsel 0, 1, %6, 0;" +
+                        stored("%7"),
+                     "%4"));
+
+   EXPECT_FALSE(fuses("%5 = mov %4;" + stored("%5"), "%4"));
+   EXPECT_FALSE(fuses("%5 = mov %4;" + stored("%5"), "%5"));
+   EXPECT_FALSE(fuses("%5 = imad %2, %1, 0;" + stored("%5"), "%4"));
 }
 
 class DeadCode : public Pass {
@@ -133,6 +219,20 @@ TEST_F(DeadCode, ShortensALoadFromItsEndOnly)
    EXPECT_COUNT(kept(vector + " +volatile; export %4 half=2"), "mask=xyzw", 1);
 }
 
+TEST_F(DeadCode, ShortensOnlyLoadsOfSeparateElements)
+{
+   auto with = [&](const std::string &fields) {
+      return kept("inputs; [%4 %5 %6]32 = device_load [u0 u1]64, %1 mask=xyz " +
+                  fields + "; export %4 half=2")
+         .count("^%4 = .*mask=x( |$)");
+   };
+
+   EXPECT_EQ(with("format=i16"), 1u);
+   EXPECT_EQ(with("format=i32 +invariant"), 1u);
+   EXPECT_EQ(with("format=i32 +coherent"), 0u);
+   EXPECT_EQ(with("format=rgb10a2"), 0u);
+}
+
 TEST_F(DeadCode, RemovesACycleThroughAPhi)
 {
    Listing left =
@@ -152,6 +252,22 @@ TEST_F(DeadCode, RemovesIfsAndLoopsThatDecideNothing)
              "rcp");
 }
 
+TEST_F(DeadCode, KeepsALoopThatMayBeWaitingForAnotherThread)
+{
+   auto stays = [&](const std::string &read) {
+      return kept(
+                "inputs; loop:; %4 = " + read +
+                "; if_icmp %4, 0 nest=1; then:; break; else:; endif:; endloop:")
+         .count("^loop:");
+   };
+
+   EXPECT_TRUE(stays(load));
+   EXPECT_TRUE(stays("local_load 0l, 0l format=i32 mask=x"));
+   EXPECT_FALSE(stays(load + " +invariant"));
+   EXPECT_FALSE(stays("stack_load 0 format=i32 mask=x"));
+   EXPECT_EQ(kept("inputs;" + if_around("%4 = " + load)).opcodes(), "");
+}
+
 TEST_F(DeadCode, KeepsAnEmptyIfThatAPhiAsksAbout)
 {
    EXPECT_EQ(kept("inputs; if_icmp %2, 0 nest=1; then:; else:; endif:;"
@@ -166,126 +282,6 @@ TEST_F(DeadCode, KeepsALoopThatIsNeverLeft)
                   "else:; endif:; threadgroup_barrier")
                 .count("if_icmp|^loop:"),
              2u);
-}
-
-TEST_F(Narrow, ComputesInAHalfWhatOnlyAHalfIsWantedOf)
-{
-   const std::string text = "inputs; %4 = imad %1, %2, %3;"
-                            "%5 = bitop %4, %1 table=6; export %5l half=2";
-
-   EXPECT_COUNT(after("narrow", text), "^%[45]l = ", 2);
-   expect_same_outcome(text);
-}
-
-TEST_F(Narrow, KeepsASmallValueInAHalf)
-{
-   const std::string text = "inputs; %4 = bfeil 0, %1, 3l width=12;"
-                            "%5 = imad %4, %2, 0; export %5 half=2";
-
-   EXPECT_COUNT(after("optimize", "narrow", text), "^%4l = ", 1);
-   expect_same_outcome(text);
-}
-
-TEST_F(Narrow, LeavesAWordWhoseHighBitsMatter)
-{
-   for (std::string use :
-        {"%5l = bfeil 0l, %4, 9l", "%5l = asr %4, 1l", "%5l = popcount %4",
-         "%5l = iadd %4h, 1l", "%5l = iadd %4, %3 saturate=1",
-         "%5l = icmpsel %4, %3, 1l, 0l cond=ult", "%5l = fadd %4, %3"}) {
-      std::string text =
-         "inputs; %4 = iadd %1, %2;" + use + "; export %5l half=2";
-
-      EXPECT_COUNT(after("narrow", text), "^%4 = iadd %1, %2", 1);
-      expect_same_outcome(text);
-   }
-}
-
-TEST_F(Narrow, AHighHalfThatIsNamedMustExist)
-{
-   EXPECT_EQ(refusal("inputs; %4 = iadd %1, %2; %5l = bitop %4h, 0l table=8;"
-                     "export %5l half=2",
-                     "narrow"),
-             "");
-}
-
-TEST_F(Narrow, DropsAMaskOfBitsThatNobodyReads)
-{
-   auto masked = [](const std::string &mask) {
-      return "inputs; %4 = bitop %1, " + mask +
-             " table=8; %5 = imad %4, %2, 0; %6 = bitop %5, 255 table=8;"
-             "export %6 half=2";
-   };
-
-   EXPECT_COUNT(after("narrow", masked("255")), "bitop", 1);
-   EXPECT_COUNT(after("narrow", masked("127")), "bitop", 2);
-   expect_same_outcome(masked("255"));
-}
-
-TEST_F(Narrow, SeesTheUseThatComesRoundALoop)
-{
-   expect_same_outcome(
-      "inputs;" +
-      loop_around(
-         "%4 = phi %2, %6; %5 = bfeil 0, %4, 9l; %6 = imad %5, %3, 1") +
-      "export %6l half=2");
-}
-
-TEST_F(Hoist, MovesInvariantChainsBeforeTheLoop)
-{
-   const std::string text = "inputs;" +
-                            loop_around("%4 = fmul %2, %3; %5 = rcp %4;"
-                                        "%6 = fadd %5, %10") +
-                            "export %6 half=2";
-   Listing hoisted = after("legalize", "hoist", text);
-
-   EXPECT_BEFORE(hoisted, "rcp", "^loop:");
-   EXPECT_BEFORE(hoisted, "^loop:", "fadd");
-   expect_same_outcome(text);
-}
-
-TEST_F(Hoist, LeavesAsManyLoopsAsItCan)
-{
-   Listing hoisted = after(
-      "legalize", "hoist",
-      "inputs;" +
-         loop_around("loop:; %20 = phi 0, %23; %21 = fmul %2, %3;"
-                     "%22 = imad %21, %10, 1; %23 = iadd %20, %22;"
-                     "if_icmp %23, 9 cond=ugt nest=1; then:; break; else:;"
-                     "endif:; endloop:") +
-         "export %23 half=2");
-
-   EXPECT_BEFORE(hoisted, "fmul", "^loop:");
-   EXPECT_BEFORE(hoisted, "%10 = phi", "imad");
-   EXPECT_BEFORE(hoisted, "imad", "%20 = phi");
-}
-
-TEST_F(Hoist, LeavesWhatDependsOnMemoryOrTheMask)
-{
-   for (std::string work :
-        {load.c_str(), "local_load 0l, 0l format=i32 mask=x",
-         "icmp_ballot %2, 0 cond=ugt", "simd_reduce %2 op=or",
-         "get_sr index=simd_active_count +convergent"}) {
-      Listing hoisted =
-         after("legalize", "hoist",
-               "inputs;" + loop_around("%4 = " + work) + "export %4 half=2");
-
-      EXPECT_BEFORE(hoisted, "^loop:", "^%4 = ");
-   }
-}
-
-/* A loop of arithmetic alone needs little occupancy, but must not spill. */
-TEST_F(Hoist, StopsShortOfSpilling)
-{
-   after("legalize", "hoist",
-         "inputs;" +
-            loop_around("%300 = mov %10;" +
-                        for_each(100, 249,
-                                 "%$ = imad %2, $, %3;"
-                                 "%$+201 = imad %$+200, %$, 1;")) +
-            "export %450 half=2");
-
-   EXPECT_GT(program().between("^entry:", "^loop:").count("imad"), 52u);
-   EXPECT_LE(shim_pressure(shim.get()), 248u);
 }
 
 } // namespace

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 
-#include "pass.h"
+#include "snippets.h"
 
 namespace {
 
@@ -18,7 +18,26 @@ class Preamble : public Pass {
       return program().count("^%5 = ") == 0;
    }
 
+   /* A use that differs between threads, and that could read a uniform */
+   std::string used(const std::string &value)
+   {
+      uses++;
+      return for_each(uses, uses,
+                      "%$ = fmul " + value + ", %1;" + stored("%$"));
+   }
+
+   /* The uniform halves that the preamble of a text takes, once uses are
+    * counted */
+   unsigned halves_for(const std::string &text)
+   {
+      parse("inputs;" + text);
+      require(shim_eliminate_dead_code(shim.get()));
+      require(shim_run(shim.get(), "preamble", "preamble"));
+      return info().uniforms - settings.reserved_uniforms;
+   }
+
    const std::string load = "device_load [u0 u1]64, 3 format=i32 mask=x";
+   int uses = 100;
 };
 
 TEST_F(Preamble, ComputesUniformWorkOnceIntoFreeUniforms)
@@ -68,6 +87,22 @@ TEST_F(Preamble, TakesOnlyLoadsThatNothingWritesTo)
    EXPECT_FALSE(moves("", load + " +invariant +volatile"));
 }
 
+TEST_F(Preamble, TakesOnlySamplesThatNeedNoDerivatives)
+{
+   auto sample = [](const std::string &operands) {
+      return "texture_sample [u2 u3]32, " + operands +
+             " dim=2d mask=x +invariant";
+   };
+
+   EXPECT_TRUE(moves("", sample("0l, none, 0l, 0l lod=explicit")));
+   EXPECT_TRUE(moves("", sample("none, none, 0l, 0l gather=r")));
+   EXPECT_FALSE(moves("", sample("none, none, 0l, 0l")));
+
+   /* Only the main program can reach a heap above half 124. */
+   EXPECT_TRUE(moves("", sample("0l, [u62]64, 0, 0l lod=explicit")));
+   EXPECT_FALSE(moves("", sample("0l, [u64]64, 0, 0l lod=explicit")));
+}
+
 TEST_F(Preamble, RunsNoLoadThatTheShaderMightNotHave)
 {
    const std::string some = "if_icmp %2, 0 nest=1; then:;",
@@ -95,6 +130,60 @@ TEST_F(Preamble, AGuardedLoadKeepsItsGuard)
    EXPECT_EQ(run(text, "preamble").word(1)[0], 7 + inputs[1][0]);
 }
 
+const std::string uniform_if = "if_icmp u3, 0 nest=1; then:;";
+
+TEST_F(Preamble, AGuardCountsOnlyIfAllThreadsReachIt)
+{
+   const std::string some = "if_icmp %2, 0 nest=1; then:;",
+                     end = "else:; endif:;";
+   const std::string read = load + " +invariant";
+
+   EXPECT_TRUE(moves(uniform_if + uniform_if, read, end + end));
+   EXPECT_COUNT(preamble(), "if_icmp", 2);
+   EXPECT_TRUE(moves(some + stored("%1") + end + uniform_if, read, end));
+   EXPECT_COUNT(preamble(), "if_icmp", 1);
+
+   EXPECT_FALSE(moves(some + uniform_if, read, end + end));
+   EXPECT_FALSE(moves(uniform_if + some, read, end + end));
+   EXPECT_FALSE(moves(some + "stop;" + end + uniform_if, read, end));
+
+   /* Arithmetic needs no guard. */
+   EXPECT_TRUE(moves(some + uniform_if, "rcp u2", end + end));
+   EXPECT_COUNT(preamble(), "if_icmp", 0);
+}
+
+TEST_F(Preamble, APhiMovesWithItsIf)
+{
+   const std::string arms = "%4 = rcp u2; else:; endif:;";
+
+   EXPECT_TRUE(moves("if_icmp %2, 0 nest=1; then:;" + uniform_if + arms,
+                     "phi %4, 0", "else:; endif:"));
+   EXPECT_EQ(preamble().opcodes(),
+             "if_icmp then: rcp else: endif: phi rcp uniform_store");
+
+   EXPECT_FALSE(moves(uniform_if + arms, "phi %4, %2"));
+   EXPECT_FALSE(moves("if_icmp %2, 0 nest=1; then:;" + arms, "phi %4, 0"));
+   EXPECT_FALSE(moves("loop:;" + uniform_if + "break; else:; endif:;", "phi u2",
+                      "endloop:"));
+}
+
+TEST_F(Preamble, AConditionTakesAUniformOnlyIfItsIfStays)
+{
+   const std::string test = "%4 = rcp u2; if_icmp %4, 0 nest=1; then:;";
+   const std::string end = "else:; endif:;";
+
+   EXPECT_EQ(halves_for(test + end + "%5 = phi 1, 2;" + used("%5")), 2u);
+   EXPECT_COUNT(program(), "if_icmp", 0);
+
+   for (const std::string &rest :
+        {stored("%1") + end, "else:;" + stored("%1") + "endif:",
+         uniform_if + stored("%1") + end + end,
+         end + "%5 = phi %2, 2;" + used("%5")}) {
+      EXPECT_EQ(halves_for(test + rest), 2u);
+      EXPECT_COUNT(program(), "if_icmp u8", 1);
+   }
+}
+
 TEST_F(Preamble, ALoopMovesIfAllThreadsTakeTheSameTrips)
 {
    auto up_to = [](const std::string &limit) {
@@ -120,6 +209,36 @@ TEST_F(Preamble, ALoopMovesIfAllThreadsTakeTheSameTrips)
              lanes_of([](unsigned lane) { return lane % 2 ? 24 : 6; }));
 }
 
+TEST_F(Preamble, ALoopMovesWholeOrNotAtAll)
+{
+   auto loop = [&](const std::string &body,
+                   const std::string &exit = "break;") {
+      return "loop:; %10 = phi u2, %11;" + body + "%11 = rcp %10;" +
+             "if_icmp %11, u3 nest=1; then:;" + exit +
+             "else:; endif:; endloop:;";
+   };
+   auto loops_left = [&](const std::string &text) {
+      return after("preamble", "inputs;" + text).count("^loop:");
+   };
+   const std::string inner =
+      "loop:; " + uniform_if + "break; else:; endif:; endloop:;";
+
+   settings.preamble_loops = true;
+   EXPECT_EQ(loops_left(loop("") + used("%11")), 0u);
+   EXPECT_EQ(loops_left(loop(inner) + used("%11")), 0u);
+   EXPECT_EQ(loops_left(loop("%4 = " + load + " +invariant;") + used("%4")),
+             0u);
+   EXPECT_EQ(loops_left(uniform_if + loop("") + used("%11") + "else:; endif:"),
+             0u);
+
+   EXPECT_EQ(loops_left(loop(stored("%10")) + used("%11")), 1u);
+   EXPECT_EQ(loops_left(loop("%4 = rcp %1;") + used("%4")), 1u);
+   EXPECT_EQ(loops_left(if_around(loop("") + used("%11"))), 1u);
+
+   loops_left(loop("", "") + used("u2"));
+   EXPECT_COUNT(preamble(), "loop:", 0);
+}
+
 TEST_F(Preamble, WhatBothArmsComputeTakesOneUniform)
 {
    auto branch_on = [](const std::string &condition) {
@@ -139,6 +258,45 @@ TEST_F(Preamble, WhatBothArmsComputeTakesOneUniform)
    }
 }
 
+TEST_F(Preamble, EqualChainsShareAUniformIfThePreambleRunsTheFirst)
+{
+   auto chain = [&](int value) {
+      return for_each(value, value, "%$ = rcp u2; %$+1 = rcp %$;") +
+             used("%" + std::to_string(value + 1));
+   };
+   const std::string end = "else:; endif:;";
+
+   EXPECT_EQ(halves_for(if_around(chain(10)) + chain(20)), 2u);
+   EXPECT_EQ(halves_for(uniform_if + if_around(chain(10)) + chain(20) + end),
+             2u);
+   EXPECT_EQ(halves_for(uniform_if + if_around(chain(10)) + end + chain(20)),
+             4u);
+   EXPECT_EQ(halves_for(uniform_if + chain(10) + end + if_around(chain(20)) +
+                        if_around(chain(30))),
+             4u);
+
+   /* Without room, each keeps its own. */
+   settings.reserved_uniforms = 480;
+   EXPECT_EQ(halves_for(if_around(chain(10)) + chain(20)), 0u);
+   EXPECT_COUNT(program(), "rcp", 4);
+}
+
+TEST_F(Preamble, EqualAddressesShareTheirUniforms)
+{
+   auto load_from = [&](int value, const std::string &offset) {
+      return for_each(
+         value, value,
+         "[%$ %$+1]64 = iadd [u0 u1]64, " + offset +
+            "; %$+2 = device_load [%$ %$+1]64, %1 format=i32 mask=x;" +
+            stored("%$+2"));
+   };
+
+   EXPECT_EQ(halves_for(if_around(load_from(10, "8")) + load_from(20, "8")),
+             4u);
+   EXPECT_EQ(halves_for(if_around(load_from(10, "8")) + load_from(20, "4")),
+             8u);
+}
+
 TEST_F(Preamble, ABaseAddressLandsWhereALoadCanReadIt)
 {
    const std::string text =
@@ -153,6 +311,122 @@ TEST_F(Preamble, ABaseAddressLandsWhereALoadCanReadIt)
    /* No uniform from half 256 on can be a base. */
    settings.reserved_uniforms = 256;
    EXPECT_EQ(run(text, "preamble").word(1)[3], memory[19]);
+}
+
+TEST_F(Preamble, TheLastBaseGoesToTheGreatestSaving)
+{
+   auto read = [&](const std::string &base) {
+      uses++;
+      return for_each(uses, uses,
+                      "%$ = device_load [" + base +
+                         "]64, %1 format=i32 mask=x;" + stored("%$"));
+   };
+   const std::string twice = "[%6 %7]64 = iadd [u0 u1]64, 8;" + read("%6 %7") +
+                             read("%6 %7") + "%8 = fmul u2, u3;" + used("%8");
+
+   /* Each use saves a move. An imad takes three cycles more than an iadd. */
+   settings.reserved_uniforms = 252;
+   EXPECT_EQ(
+      halves_for("[%4 %5]64 = iadd [u0 u1]64, 4;" + read("%4 %5") + twice), 6u);
+   EXPECT_COUNT(program(), "device_load .u126 u127", 2);
+   EXPECT_EQ(
+      halves_for("[%4 %5]64 = imad u2, 9, [u0 u1]64;" + read("%4 %5") + twice),
+      6u);
+   EXPECT_COUNT(program(), "device_load .u126 u127", 1);
+}
+
+TEST_F(Preamble, AddressesComeFirstAndHalvesLastSoNothingIsPadded)
+{
+   EXPECT_EQ(halves_for("%4l = rcp u2; %5 = rcp u3; %6 = rcp u4;"
+                        "[%7 %8]64 = iadd [u0 u1]64, 4;"
+                        "device_store %1, [%7 %8]64, 0 format=i32 mask=x;" +
+                        used("%4l") + used("%6") + used("%5h")),
+             9u);
+
+   for (const char *use :
+        {"\\[u8 u9\\]", "fmul u10h", "fmul u11,", "fmul u12l"})
+      EXPECT_COUNT(program(), use, 1);
+}
+
+TEST_F(Preamble, NeighboursShareAStoreIfThatTakesNoMoves)
+{
+   auto stores = [&](std::string text, const std::vector<std::string> &values) {
+      for (const std::string &value : values)
+         text += used(value);
+
+      halves_for(text);
+      return preamble().count("uniform_store");
+   };
+   const std::string words = for_each(4, 6, "%$ = rcp u$;");
+   const std::string pair = "[%7 %8]32 = device_load [u0 u1]64, 0 format=i32 "
+                            "mask=xy +invariant;";
+
+   EXPECT_EQ(stores(words, {"%4", "%5"}), 1u);
+   EXPECT_EQ(stores(words, {"%4", "%5", "%6"}), 2u);
+   EXPECT_EQ(
+      stores(words + "%7l = rcp u2; %8l = rcp u3;", {"%4", "%7l", "%8l"}), 1u);
+   EXPECT_EQ(stores(pair, {"%7", "%8"}), 1u);
+   EXPECT_EQ(
+      stores(words + uniform_if + stored("%1") + "else:; endif:; %7 = rcp u7;",
+             {"%4", "%7"}),
+      1u);
+   EXPECT_EQ(stores(words + pair, {"%4", "%8"}), 2u);
+   EXPECT_EQ(stores(pair + "%9 = rcp u2;", {"%8", "%9"}), 2u);
+   EXPECT_EQ(stores(words + uniform_if + "else:; endif:; %7 = phi 1, 2;",
+                    {"%4", "%7"}),
+             2u);
+}
+
+/* A move counts as half an instruction, and a loop as eight trips. */
+TEST_F(Preamble, AValueStaysIfItsMovesWouldCostAsMuchAsItDoes)
+{
+   const std::string cheap = "%4 = fmul u2, u3;";
+
+   EXPECT_EQ(halves_for(cheap + stored("%4")), 2u);
+   EXPECT_EQ(halves_for(cheap + stored("%4") + stored("%4")), 0u);
+   EXPECT_EQ(halves_for(cheap + used("%4") + used("%4")), 2u);
+   EXPECT_EQ(halves_for("%4 = sin_pt_1 u2;" + loop_around(stored("%4"))), 2u);
+   EXPECT_EQ(halves_for("%4 = log2 u2;" + loop_around(stored("%4"))), 0u);
+}
+
+/* The preamble may fill 480 halves. Each case is the work for %4, and the
+ * cycles that a word of uniforms saves by it. A rival of one cycle more must
+ * win the last word, and a rival of one cycle fewer must lose it.
+ */
+TEST_F(Preamble, TheLastWordGoesToTheGreatestSavingPerHalf)
+{
+   const std::string root = "%5 = rsqrt u2;";
+   const std::pair<std::string, int> cases[] = {
+      {"%4 = rcp u2;" + used("%4"), 6},
+      {"%4 = rcp u2;" + used("%4") + used("%4"), 6},
+      {"%4l = rcp u2;" + used("%4l"), 12},
+      {root + "%4 = rcp %5;" + used("%4"), 14},
+      {root + "%4 = fmul %5, %5;" + used("%4"), 9},
+      {root + "%4 = rcp %5;" + used("%4") + used("%5"), 10},
+      {loop_around("%4 = fmul u2, u3;" + used("%4")), 8},
+      {loop_around(if_around("%4 = fmul u2, u3;" + used("%4"))), 8},
+      {loop_around("") + "%4 = rcp u2;" + used("%4"), 6},
+
+      /* The estimates for a load, a branch and a 64-bit result */
+      {"%4 = " + load + " +invariant;" + used("%4"), 12},
+      {uniform_if + "else:; endif:; %4 = phi 1, 2;" + used("%4"), 4},
+      {"[%5 %4]64 = iadd [u0 u1]64, 4;" + used("%4"), 7},
+   };
+   const std::string costliest =
+      "%20 = rsqrt u4;" + for_each(21, 23, "%$ = rsqrt %$-1;") + used("%23");
+
+   settings.reserved_uniforms = 476;
+
+   for (const auto &[work, cycles] : cases) {
+      for (int rival : {cycles - 1, cycles + 1}) {
+         halves_for(costliest + work + "%31 = fmul u5, u5;" +
+                    for_each(32, 30 + rival, "%$ = fmul %$-1, u5;") +
+                    used("%" + std::to_string(30 + rival)));
+
+         EXPECT_EQ(program().count("%4(l|]64)? = ") > 0, rival > cycles)
+            << work;
+      }
+   }
 }
 
 TEST_F(Preamble, StopsAtTheEndOfTheUniformFile)
@@ -188,6 +462,40 @@ TEST_F(Preamble, LoadsDescriptorsWhileStatesLast)
    EXPECT_EQ(info().texture_states, 32u);
    EXPECT_EQ(info().sampler_states, 16u);
    EXPECT_EQ(refusal(text, "preamble"), "");
+}
+
+TEST_F(Preamble, EachInvariantDescriptorTakesOneState)
+{
+   auto fetch = [&](const std::string &descriptor) {
+      uses++;
+      return for_each(uses, uses,
+                      "%$ = texture_load [%1 %2]32, none, " + descriptor +
+                         ", 0l dim=2d mask=x;" + stored("%$"));
+   };
+   auto states = [&](const std::string &text) {
+      halves_for(text);
+      return info().texture_states;
+   };
+   const std::string first = fetch("[u2]64, 24");
+
+   settings.promote_textures = true;
+   EXPECT_EQ(states(first + fetch("[u2]64, 24")), 1u);
+   EXPECT_COUNT(program(), "none, none, 0l", 2);
+   EXPECT_EQ(states(first + fetch("[u2]64, 48")), 2u);
+   EXPECT_COUNT(program(), "none, none, 1l", 1);
+   EXPECT_EQ(states(first + fetch("[u4]64, 24")), 2u);
+   EXPECT_EQ(states(fetch("[u2]64, %3")), 0u);
+   EXPECT_EQ(states(fetch("none, 3l")), 0u);
+
+   EXPECT_EQ(states(if_around("%4 = imad u6, 24, 0;" + fetch("[u2]64, %4")) +
+                    "%5 = imad u6, 24, 0;" + fetch("[u2]64, %5")),
+             1u);
+   EXPECT_EQ(preamble().opcodes(), "imad tex_state_store");
+
+   /* A sampler at the same place is another descriptor. */
+   states(first + "%4l = sampler [u2]64, 24, 9l;" + stored("%4l"));
+   EXPECT_COUNT(program(), "%4l = mov 1l", 1);
+   EXPECT_EQ(info().sampler_states, 2u);
 }
 
 } // namespace

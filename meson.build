@@ -79,6 +79,11 @@ idep_agxc_base = declare_dependency(
   dependencies : idep_mesautil,
 )
 
+# Of the shared libraries. A soname takes the first number. Raise it when a
+# structure that callers allocate changes, so that programs already built keep
+# the old libraries.
+library_version = '2.0.0'
+
 subdir('src/support')
 subdir('src/spirv')
 subdir('src/compat')
@@ -92,6 +97,7 @@ subdir('src/frontend')
 subdir('src/check')
 subdir('src/driver')
 subdir('src/vgpu')
+subdir('src/launch')
 subdir('src/tools')
 subdir('install')
 subdir('bench')

@@ -28,9 +28,7 @@ libagxc = shared_library(
   dependencies : [whole_parts, idep_agxc_frontend.as_link_whole()],
   link_args : '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
   link_depends : 'exports.map',
-  # The soname takes the first number. Raise it when a structure that callers
-  # allocate changes, so that programs already built keep the old library.
-  version : '2.0.0',
+  version : library_version,
   install : true,
 )
 
@@ -48,6 +46,12 @@ pkgconfig.generate(
   name : 'agxc',
   description : 'Compiler, assembler and simulator for Apple AGX GPUs',
   libraries : ['-L${libdir}', '-lagxc'],
+)
+
+pkgconfig.generate(
+  name : 'agxc-launch',
+  description : 'Runs kernels on Apple AGX GPUs under Linux, with no Mesa driver',
+  libraries : ['-L${libdir}', '-lagxc-launch'],
 )
 
 pkgconfig.generate(

@@ -8,6 +8,7 @@
 #   locked FILE COMMAND... runs a command while holding a lock
 #   need_packages NAME...  installs Debian packages, or says how to get them
 #   need_build_tools       the compiler, Ninja, Mesa's Python modules, `meson`
+#   need_google_test NAME  configures that profile with its GoogleTest programs
 #   need_mesa              sets $mesa_source, a Mesa tree never to be changed
 #   unpack_mesa FOLDER     makes a Mesa tree of the caller's own
 #   need_corpus            sets $AGXC_SHARED, a folder that holds `corpus`
@@ -266,4 +267,14 @@ fi
 need_corpus() {
    [[ ${AGXC_SHARED:-} ]] || AGXC_SHARED=$("$root/scripts/corpus" --standard)
    export AGXC_SHARED
+}
+
+# A folder configured before GoogleTest was installed lacks the tests that use it.
+need_google_test() {
+   local folder=$root/build/$1
+   need_packages libgtest-dev
+   need_build_tools
+   "$root/scripts/build" "$1" build.ninja
+   grep -q '"name": "gtest' "$folder/meson-info/intro-dependencies.json" ||
+      locked "$folder.lock" meson setup --reconfigure --clearcache "$folder" "$root" >"$folder.log"
 }

@@ -51,6 +51,9 @@ test(
 test(
   'installed_files',
   prog_python,
-  args : [files('test_installed.py'), libagxc, libagxc_nir, manual_pages],
+  args : [
+    files('test_installed.py'), libagxc, libagxc_nir, libagxc_launch,
+    manual_pages,
+  ],
   suite : 'install',
 )

@@ -2,7 +2,7 @@
 
 """What the libraries export, and what the manual pages say.
 
-Usage: test_installed.py SHARED_LIBRARY STATIC_LIBRARY MANUAL_PAGE...
+Usage: test_installed.py SHARED_LIBRARY STATIC_LIBRARY LAUNCH_LIBRARY PAGE...
 """
 
 import json
@@ -13,7 +13,7 @@ import sys
 import unittest
 from pathlib import Path
 
-SHARED, STATIC, *PAGES = map(Path, sys.argv[1:])
+SHARED, STATIC, LAUNCH, *PAGES = map(Path, sys.argv[1:])
 SOURCE = Path(os.environ["AGXC_SOURCE"])
 BUILD = Path(os.environ["AGXC_BUILD"])
 HEADERS = [h for h in sorted(SOURCE.glob("include/agxc/*.h"))
@@ -34,13 +34,25 @@ def compile_header(header, language, *flags):
                   "-include", header, os.devnull)
 
 
+def functions(headers):
+    text = "".join(compile_header(header, "c", "-E") for header in headers)
+    return (set(re.findall(r"\b(agxc_\w+)\(", text)) - set(
+        re.findall(r"static inline[\w\s*]*\b(agxc_\w+)\(", text)))
+
+
 class Libraries(unittest.TestCase):
-    def test_the_shared_one_exports_the_headers_functions_alone(self):
-        text = "".join(compile_header(header, "c", "-E") for header in HEADERS)
-        declared = (set(re.findall(r"\b(agxc_\w+)\(", text)) - set(
-            re.findall(r"static inline[\w\s*]*\b(agxc_\w+)\(", text)))
+    def test_the_shared_ones_export_the_headers_functions_alone(self):
+        declared = functions(h for h in HEADERS if h.name != "device.h")
         self.assertIn("agxc_compile", declared)
         self.assertEqual(symbols("--dynamic", SHARED), declared)
+        self.assertEqual(symbols("--dynamic", LAUNCH),
+                         functions(HEADERS) - declared)
+
+    def test_neither_shared_one_needs_the_other_or_libdrm(self):
+        for library in SHARED, LAUNCH:
+            needed = re.findall(r"NEEDED.*", output("readelf", "-d", library))
+            self.assertIn("libc.so", str(needed))
+            self.assertNotRegex(str(needed), "agxc|drm")
 
     def test_each_header_stands_alone_in_c_and_cpp(self):
         for header in HEADERS:

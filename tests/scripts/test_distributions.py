@@ -18,6 +18,7 @@ PACKAGING = ("apt*", "dpkg*", "dnf*", "pacman*", "micromamba")
 ARGUMENTS = {
     "bisect-shaders": ["true"],
     "build": ["debug"],
+    "compare-report": [ROOT / "tests/hardware/report.json"],
     "convert-dumps": ["dump.nir"],
     "corpus": ["--standard"],
     "draw-triangle": ["triangle.png"],

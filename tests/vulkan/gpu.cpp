@@ -92,6 +92,7 @@ Gpu::create_device()
 
    VkPhysicalDeviceFeatures core = {};
    core.textureCompressionBC = has.features.textureCompressionBC;
+   core.sampleRateShading = has.features.sampleRateShading;
    core.sparseBinding = has.features.sparseBinding;
    core.sparseResidencyImage2D = has.features.sparseResidencyImage2D;
    core.shaderResourceResidency = has.features.shaderResourceResidency;
@@ -180,7 +181,7 @@ Gpu::address(const Buffer &buffer) const
 VkShaderModule
 Gpu::load(const std::string &name)
 {
-   std::string path = SHADERS "/" + name + ".spv";
+   std::string path = name[0] == '/' ? name : SHADERS "/" + name + ".spv";
    std::ifstream file(path, std::ios::binary);
    std::string bytes(std::istreambuf_iterator<char>(file), {});
    if (bytes.empty())

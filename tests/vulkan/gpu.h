@@ -62,8 +62,11 @@ class Gpu {
    /* Memory that the host can map */
    VkDeviceMemory allocate(const VkMemoryRequirements &needs);
 
-   /* shaders/NAME.comp, with these buffers as its bindings. One more binding is
-    * an array of any textures.
+   /* shaders/NAME.comp, or the SPIR-V at an absolute path */
+   VkShaderModule load(const std::string &name);
+
+   /* That shader, with these buffers as its bindings. One more binding is an
+    * array of any textures.
     */
    Kernel kernel(const std::string &name, const std::vector<Buffer> &buffers,
                  const Textures &textures = {});
@@ -90,7 +93,6 @@ class Gpu {
    VkDescriptorSet describe(VkDescriptorSetLayout layout,
                             const std::vector<Buffer> &buffers,
                             const Textures &textures);
-   VkShaderModule load(const std::string &name);
 
    VkInstance instance = VK_NULL_HANDLE;
    VkPhysicalDevice physical = VK_NULL_HANDLE;

@@ -38,7 +38,7 @@ struct agxc_options {
    /* Comma-separated names of code forms that lack hardware evidence */
    const char *experimental;
 
-   /* Where print_after writes. NULL is standard output. */
+   /* Where print_after and print_before write. NULL is standard output. */
    FILE *log;
 
    /* The most register halves to use. 0 leaves it to the compiler, and a
@@ -66,6 +66,9 @@ struct agxc_options {
 
    /* Atomic loads and stores become atomic instructions, for finding races. */
    bool explicit_atomics;
+
+   /* As print_after, but for the shader that a pass is given */
+   const char *print_before;
 };
 
 /* The pipeline's passes, in the order they run. */

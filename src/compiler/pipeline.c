@@ -110,26 +110,18 @@ agxc_pass_only_optimizes(unsigned index)
 }
 
 static bool
-lists(const char *list, const char *prefix, const char *name)
+lists_pass(const char *list, const struct pass *pass)
 {
-   char entry[64];
-
-   snprintf(entry, sizeof(entry), "%s%s", prefix, name);
-   return comma_separated_list_contains(list, entry);
-}
-
-static bool
-lists_pass(const char *list, const char *prefix, const struct pass *pass)
-{
-   return list && (lists(list, prefix, pass->name) ||
-                   lists(list, prefix, agxc_name_run(pass - passes).text));
+   return list && (comma_separated_list_contains(list, pass->name) ||
+                   comma_separated_list_contains(
+                      list, agxc_name_run(pass - passes).text));
 }
 
 static const struct pass *
 find_pass(const char *name)
 {
    for (unsigned i = 0; i < ARRAY_SIZE(passes); i++) {
-      if (lists_pass(name, "", &passes[i]))
+      if (lists_pass(name, &passes[i]))
          return &passes[i];
    }
 
@@ -139,9 +131,6 @@ find_pass(const char *name)
 static bool
 is_pass(const char *name)
 {
-   if (!strncmp(name, AGXC_PRINT_BEFORE, strlen(AGXC_PRINT_BEFORE)))
-      name += strlen(AGXC_PRINT_BEFORE);
-
    return find_pass(name) || !strcmp(name, "all");
 }
 
@@ -183,7 +172,7 @@ is_disabled(const struct agxc_compilation *compilation, const struct pass *pass)
        compilation->nir->info.internal)
       return false;
 
-   return lists_pass(compilation->options->disable, "", pass);
+   return lists_pass(compilation->options->disable, pass);
 }
 
 static bool
@@ -222,10 +211,9 @@ print_shader(const struct pass *pass,
 {
    const struct agxc_options *options = compilation->options;
    FILE *log = options->log ? options->log : stdout;
-   const char *prefix = before ? AGXC_PRINT_BEFORE : "";
+   const char *list = before ? options->print_before : options->print_after;
 
-   if (!lists_pass(options->print_after, prefix, pass) &&
-       !lists(options->print_after, prefix, "all"))
+   if (!lists_pass(list, pass) && !comma_separated_list_contains(list, "all"))
       return;
 
    fprintf(log, "// %s %s\n", before ? "before" : "after",
@@ -256,7 +244,7 @@ agxc_run_passes(struct agxc_compilation *compilation, unsigned first,
       if (is_disabled(compilation, &passes[i]))
          continue;
 
-      if (options->print_after)
+      if (options->print_before)
          print_shader(&passes[i], compilation, true);
 
       int64_t start = options->pass_times ? os_time_get_nano() : 0;
@@ -292,6 +280,7 @@ check_request(struct agxc_compilation *compilation)
    return check_names(compilation, options->disable, is_optional_pass,
                       "a pass that can be switched off") &&
           check_names(compilation, options->print_after, is_pass, "a pass") &&
+          check_names(compilation, options->print_before, is_pass, "a pass") &&
           check_names(compilation, options->experimental, is_experiment,
                       "an experiment") &&
           agxc_nir_check_matrices(compilation->nir, compilation->error) &&

@@ -4,9 +4,6 @@
 
 #include "compiler/ir/compilation.h"
 
-/* In agxc_options.print_after, this before a name prints the pass's input. */
-#define AGXC_PRINT_BEFORE "before:"
-
 struct agxc_run_name {
    char text[48];
 };

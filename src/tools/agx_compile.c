@@ -57,7 +57,7 @@ prints_text(const struct settings *settings)
    return settings->assembly || settings->listing || settings->graph ||
           settings->layout || settings->check ||
           settings->compiling.compiler.print_after ||
-          settings->compiling.print_before;
+          settings->compiling.compiler.print_before;
 }
 
 /* Calls that would go through, but not do what their author meant */

@@ -73,7 +73,7 @@ compiling_options(void *mem_ctx, struct compiling *compiling)
       {"experimental", "NAME", "allow code that lacks evidence from hardware",
        .names = &compiler->experimental},
       {"print-before", "PASS", "print the shader before a pass, or \"all\"",
-       .names = &compiling->print_before},
+       .names = &compiler->print_before},
       {"print-after", "PASS", "print the shader after a pass, or after \"all\"",
        .names = &compiler->print_after},
       {"validate", NULL, "check the compiler's work after every pass",
@@ -94,19 +94,6 @@ static bool
 spells(const char *text, int length, const char *name)
 {
    return !strncmp(name, text, length) && !name[length];
-}
-
-/* The compiler has one list for both kinds of print. */
-static void
-add_prints_before(void *mem_ctx, struct compiling *compiling)
-{
-   const char **list = &compiling->compiler.print_after;
-   char *rest = ralloc_strdup(mem_ctx, compiling->print_before);
-
-   while (rest) {
-      *list = ralloc_asprintf(mem_ctx, "%s," AGXC_PRINT_BEFORE "%s",
-                              *list ? *list : "", strsep(&rest, ","));
-   }
 }
 
 static void
@@ -149,8 +136,7 @@ compiling_prepare(void *mem_ctx, struct compiling *compiling)
 
    check_pass_names(compiling->compiler.disable, false);
    check_pass_names(compiling->compiler.print_after, true);
-   check_pass_names(compiling->print_before, true);
-   add_prints_before(mem_ctx, compiling);
+   check_pass_names(compiling->compiler.print_before, true);
 
    refuse_empty("-D", compiling->language.definitions);
    refuse_empty("-I", compiling->language.include_folders);

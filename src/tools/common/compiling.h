@@ -9,7 +9,7 @@
 #include "tools/common/languages.h"
 
 struct compiling {
-   const char *choice, *constants_path, *print_before;
+   const char *choice, *constants_path;
    struct language_options language;
    struct agxc_load_options load;
    struct agxc_options compiler;

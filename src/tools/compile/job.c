@@ -153,7 +153,7 @@ try_without(const char *disable, void *data)
    struct agx_shader_part part;
 
    options.disable = disable;
-   options.print_after = NULL;
+   options.print_after = options.print_before = NULL;
    agxc_enter_phase(bisection->progress, AGXC_PHASE_COMPILING);
 
    if (agxc_compile_nir(nir, bisection->key, &options, &part, NULL)) {
@@ -254,7 +254,8 @@ run_job(const void *data, struct agxc_progress *progress, struct blob *blob,
    struct agxc_shader shader;
 
    /* Without this, a crash would lose the last pass's output in the buffer. */
-   if (job->settings->compiling.compiler.print_after)
+   if (job->settings->compiling.compiler.print_after ||
+       job->settings->compiling.compiler.print_before)
       setlinebuf(stdout);
 
    bool ok = load(job, progress, &shader, error) &&

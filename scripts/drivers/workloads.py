@@ -71,11 +71,10 @@ def red_eclipse(sample: int | None) -> list[Job]:
             for name in RED_ECLIPSE_MAPS[:share(sample, 2000)]]
 
 
-def build_vulkan(program: str) -> Path:
+def build_vulkan(program: str, folder: Path = ROOT / "build/vulkan") -> Path:
     """Returns the folder that holds the program, and the shaders' SPIR-V."""
     need_packages("gcc", "glslang-tools", "libvulkan-dev")
     source = ROOT / "tests/driver/vulkan"
-    folder = ROOT / "build/vulkan"
     folder.mkdir(parents=True, exist_ok=True)
 
     parts = [header.with_suffix(".c") for header in sorted(source.glob("*.h"))]

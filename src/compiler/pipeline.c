@@ -314,6 +314,10 @@ agxc_compile_nir(nir_shader *nir, const struct agx_shader_key *key,
    compilation.validate |= !options->skip_validation;
 #endif
 
+   /* Passes break ties by a value's number, which a dump does not keep. */
+   nir_foreach_function_impl(impl, nir)
+      nir_index_ssa_defs(impl);
+
    if (options->explicit_atomics)
       agxc_nir_make_atomics_explicit(nir);
 

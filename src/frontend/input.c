@@ -88,12 +88,27 @@ find_dumps(void *mem_ctx, struct agxc_input file, const char *choice,
    return count;
 }
 
+/* Entry points of different stages may share a name. */
+static const char *
+label_entry_point(void *mem_ctx, const struct agxc_spirv_module *module,
+                  const struct agxc_spirv_entry *entry)
+{
+   for (unsigned i = 0; module->has_all_stages && i < module->entry_count;
+        ++i) {
+      if (&module->entries[i] != entry &&
+          !strcmp(module->entries[i].name, entry->name))
+         return ralloc_asprintf(mem_ctx, "%td", entry - module->entries);
+   }
+
+   return module->entry_count > 1 ? entry->name : NULL;
+}
+
+/* `module` is NULL after an error. */
 static unsigned
-find_entry_points(void *mem_ctx, struct agxc_input file, const char *choice,
+find_entry_points(void *mem_ctx, struct agxc_input file,
+                  const struct agxc_spirv_module *module, const char *choice,
                   struct agxc_input **inputs, struct agxc_error *error)
 {
-   struct agxc_spirv_module *module =
-      agxc_scan_spirv(mem_ctx, file.bytes, error);
    const struct agxc_spirv_entry *first =
       !module  ? NULL
       : choice ? agxc_choose_spirv_entry(module, choice, error)
@@ -107,7 +122,7 @@ find_entry_points(void *mem_ctx, struct agxc_input file, const char *choice,
    for (unsigned i = 0; i < count; ++i) {
       file.module = module;
       file.entry_point = &first[i];
-      file.label = module->entry_count > 1 ? first[i].name : NULL;
+      file.label = label_entry_point(mem_ctx, module, &first[i]);
       (*inputs)[i] = file;
    }
 
@@ -134,7 +149,9 @@ agxc_find_shaders(void *mem_ctx, const char *file_name, struct agxc_bytes bytes,
    case AGXC_INPUT_TEXT:
       return find_dumps(mem_ctx, file, choice, inputs, error);
    case AGXC_INPUT_SPIRV:
-      return find_entry_points(mem_ctx, file, choice, inputs, error);
+      return find_entry_points(mem_ctx, file,
+                               agxc_scan_spirv(mem_ctx, bytes, error), choice,
+                               inputs, error);
    default:
       break;
    }
@@ -148,6 +165,16 @@ agxc_find_shaders(void *mem_ctx, const char *file_name, struct agxc_bytes bytes,
 
    *inputs = ralloc_memdup(mem_ctx, &file, sizeof(file));
    return 1;
+}
+
+unsigned
+agxc_find_all_stages(void *mem_ctx, const char *file_name,
+                     struct agxc_bytes bytes, const char *choice,
+                     struct agxc_input **inputs, struct agxc_error *error)
+{
+   return find_entry_points(
+      mem_ctx, (struct agxc_input){AGXC_INPUT_SPIRV, file_name, bytes},
+      agxc_scan_all_stages(mem_ctx, bytes, error), choice, inputs, error);
 }
 
 const struct agxc_input *

@@ -30,7 +30,9 @@ struct agxc_input {
    /* For text */
    const struct agxc_nir_dump *dump;
 
-   /* For SPIR-V. The entry points of a file share its index. */
+   /* For SPIR-V, and for a dump that was made of it on the way. The entry
+    * points of a file share its index.
+    */
    const struct agxc_spirv_module *module;
    const struct agxc_spirv_entry *entry_point;
 };
@@ -50,7 +52,13 @@ unsigned agxc_find_shaders(void *mem_ctx, const char *file_name,
                            struct agxc_input **inputs,
                            struct agxc_error *error);
 
-/* The same, where a file of several shaders needs a choice. */
+/* The same for SPIR-V, with the entry points that only a driver can lower. */
+unsigned agxc_find_all_stages(void *mem_ctx, const char *file_name,
+                              struct agxc_bytes bytes, const char *choice,
+                              struct agxc_input **inputs,
+                              struct agxc_error *error);
+
+/* As agxc_find_shaders, where a file of several shaders needs a choice. */
 const struct agxc_input *
 agxc_find_one_shader(void *mem_ctx, const char *file_name,
                      struct agxc_bytes bytes, const char *choice,

@@ -248,6 +248,7 @@ read_spirv(struct agxc_kernel *kernel, const struct agxc_input *input,
          options->keep_lines && agxc_spirv_has_lines(input->module),
       .precise_math = options->precise_math,
       .keep_prints = options->keep_prints,
+      .keep_images = options->keep_images,
    };
 
    nir_shader *nir = agxc_translate_spirv(kernel, &request, error);

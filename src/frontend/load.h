@@ -46,6 +46,11 @@ struct agxc_load_options {
     */
    bool keep_prints;
 
+   /* Whether it gives the arguments of kernel/images.h. If not, images are
+    * refused.
+    */
+   bool keep_images;
+
    /* If set, agxc_compile_input appends a struct agxc_note for each
     * instruction.
     */

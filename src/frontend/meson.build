@@ -59,6 +59,8 @@ idep_agxc_frontend = declare_dependency(
       'saved_kernel.c',
       'size_limits.c',
       'spirv/control_flow.c',
+      'spirv/image_access.c',
+      'spirv/images.c',
       'spirv/libclc.c',
       'spirv/libclc_fixes.c',
       'spirv/libclc_link.c',

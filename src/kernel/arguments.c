@@ -102,6 +102,10 @@ needs_memory(nir_builder *b, nir_intrinsic_instr *intr, void *data)
          constant_offset(intr) + size > kernel->argument_block_size;
    }
 
+   /* The block is the heap of kernel/images.h. */
+   kernel->arguments_in_memory |=
+      intr->intrinsic == nir_intrinsic_bindless_image_agx;
+
    return false;
 }
 

@@ -14,7 +14,7 @@
  * that no 32-bit index into one can reach another.
  */
 #define REGION_SPACING       ((uint64_t)1 << 36)
-#define ARGUMENT_ADDRESS     (1 * REGION_SPACING)
+#define ARGUMENT_ADDRESS     AGXC_ARGUMENT_BLOCK_ADDRESS
 #define CONSTANT_ADDRESS     (2 * REGION_SPACING)
 #define FIRST_BINDING_REGION 16
 

@@ -7,6 +7,9 @@
 
 #define AGXC_MAX_THREADGROUP_BYTES (32 * 1024)
 
+/* Where the simulator has an argument block that is in memory */
+#define AGXC_ARGUMENT_BLOCK_ADDRESS ((uint64_t)1 << 36)
+
 /* Decodes a kernel for the simulator. Free it with agxc_sim_free. */
 struct agxc_sim_program *agxc_load_kernel(const struct agxc_kernel *kernel,
                                           struct agxc_error *error);

@@ -16,7 +16,10 @@ deps_agxc_spirv = [idep_agxc_support, idep_vtn]
 idep_agxc_spirv = declare_dependency(
   link_with : static_library(
     'agxc_spirv',
-    files('definitions.c', 'lines.c', 'module.c', 'operands.c'),
+    files(
+      'definitions.c', 'interface.c', 'lines.c', 'module.c', 'operands.c',
+      'resources.c', 'types.c',
+    ),
     spirv_signatures_inc,
     dependencies : deps_agxc_spirv,
     gnu_symbol_visibility : 'hidden',

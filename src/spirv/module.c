@@ -16,9 +16,6 @@ struct scan {
    /* Of uint32_t: the constants that are made of other ids */
    struct util_dynarray expressions;
 
-   /* The execution model of some entry point that is not for compute */
-   const char *other_stage;
-
    bool in_function;
 };
 
@@ -124,8 +121,9 @@ scan_entry_point(struct scan *scan, const uint32_t *instr,
 
    if (instr[1] != SpvExecutionModelGLCompute &&
        instr[1] != SpvExecutionModelKernel) {
-      scan->other_stage = spirv_executionmodel_to_string(instr[1]);
-      return true;
+      scan->module->other_entry = instr;
+      if (!scan->module->has_all_stages)
+         return true;
    }
 
    struct agxc_spirv_entry entry = {name, instr[2],
@@ -230,11 +228,12 @@ scan_instrs(struct scan *scan, struct agxc_error *error)
       return agxc_spirv_fail(scan->module, &words[at], error, error->message);
    }
 
-   if (scan->other_stage && !scan->entries.size) {
-      return agxc_fail(error,
-                       "%s is not supported: other stages than compute need a "
-                       "driver's lowering, so dump their NIR from the driver",
-                       scan->other_stage);
+   if (scan->module->other_entry && !scan->entries.size) {
+      return agxc_fail(
+         error,
+         "%s is not supported: other stages than compute need a driver's "
+         "lowering, which only agx_compile can run",
+         spirv_executionmodel_to_string(scan->module->other_entry[1]));
    }
 
    if (!scan->entries.size)
@@ -290,14 +289,15 @@ read_header(struct agxc_spirv_module *module, struct agxc_bytes bytes,
    return true;
 }
 
-struct agxc_spirv_module *
-agxc_scan_spirv(void *mem_ctx, struct agxc_bytes bytes,
-                struct agxc_error *error)
+static struct agxc_spirv_module *
+scan_module(void *mem_ctx, struct agxc_bytes bytes, bool all_stages,
+            struct agxc_error *error)
 {
    struct agxc_spirv_module *module =
       rzalloc(mem_ctx, struct agxc_spirv_module);
    struct scan scan = {module, linear_context(module)};
 
+   module->has_all_stages = all_stages;
    util_dynarray_init(&module->requirements, module);
    util_dynarray_init(&scan.expressions, module);
    util_dynarray_init(&scan.entries, module);
@@ -319,6 +319,20 @@ agxc_scan_spirv(void *mem_ctx, struct agxc_bytes bytes,
    return module;
 }
 
+struct agxc_spirv_module *
+agxc_scan_spirv(void *mem_ctx, struct agxc_bytes bytes,
+                struct agxc_error *error)
+{
+   return scan_module(mem_ctx, bytes, false, error);
+}
+
+struct agxc_spirv_module *
+agxc_scan_all_stages(void *mem_ctx, struct agxc_bytes bytes,
+                     struct agxc_error *error)
+{
+   return scan_module(mem_ctx, bytes, true, error);
+}
+
 const struct agxc_spirv_entry *
 agxc_choose_spirv_entry(const struct agxc_spirv_module *module,
                         const char *choice, struct agxc_error *error)
@@ -336,7 +350,8 @@ agxc_choose_spirv_entry(const struct agxc_spirv_module *module,
    if (*choice && !*end && index < module->entry_count)
       return &module->entries[index];
 
-   agxc_fail(error, "no compute entry point '%s'; the module has:", choice);
+   agxc_fail(error, "no %sentry point '%s'; the module has:",
+             module->has_all_stages ? "" : "compute ", choice);
    for (unsigned i = 0; i < MIN2(module->entry_count, 32); ++i)
       agxc_fail(error, "%s %s", error->message, module->entries[i].name);
 

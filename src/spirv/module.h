@@ -56,9 +56,13 @@ struct agxc_spirv_module {
    const uint32_t *words;
    size_t word_count;
 
-   /* The compute entry points: at least one */
+   /* The compute entry points, or those of all stages: at least one */
    struct agxc_spirv_entry *entries;
    unsigned entry_count;
+   bool has_all_stages;
+
+   /* Some OpEntryPoint that is not for compute, or NULL */
+   const uint32_t *other_entry;
 
    struct agxc_spirv_spec_constant *spec_constants;
    unsigned spec_constant_count;
@@ -82,6 +86,11 @@ struct agxc_spirv_module *agxc_scan_spirv(void *mem_ctx,
                                           struct agxc_bytes bytes,
                                           struct agxc_error *error);
 
+/* The same, for a caller that has a driver for the other stages */
+struct agxc_spirv_module *agxc_scan_all_stages(void *mem_ctx,
+                                               struct agxc_bytes bytes,
+                                               struct agxc_error *error);
+
 /* By name, by index, or as "last". */
 const struct agxc_spirv_entry *
 agxc_choose_spirv_entry(const struct agxc_spirv_module *module,
@@ -91,6 +100,12 @@ static inline SpvOp
 agxc_spirv_opcode(const uint32_t *instr)
 {
    return (SpvOp)(instr[0] & SpvOpCodeMask);
+}
+
+static inline SpvExecutionModel
+agxc_spirv_model(const struct agxc_spirv_entry *entry)
+{
+   return (SpvExecutionModel)entry->instr[1];
 }
 
 /* In words */

@@ -13,15 +13,17 @@ static const char usage[] =
    "       agx_compile --compare BEFORE AFTER\n"
    "\n"
    "Compiles shaders for Apple's AGX GPU. An INPUT is a NIR dump (serialized,\n"
-   "or text in any log), SPIR-V for Vulkan compute or OpenCL, a folder of them,\n"
-   "source in GLSL, OpenCL C or SPIR-V assembly, or - for standard input. A\n"
-   "dump's key is read from NAME.key beside it. With no output option, it prints\n"
-   "statistics. The status is 0 for success, 1 for a bad input or a failed\n"
-   "check, and 2 for a wrong call.\n";
+   "or text in any log), SPIR-V for Vulkan or OpenCL, a folder of them, source\n"
+   "in GLSL, OpenCL C or SPIR-V assembly, or - for standard input. A dump's key\n"
+   "is read from NAME.key beside it. Graphics stages and shaders with images go\n"
+   "through the Honeykrisp driver, and stages that are given together are\n"
+   "linked. With no output option, it prints statistics. The status is 0 for\n"
+   "success, 1 for a bad input or a failed check, and 2 for a wrong call.\n";
 
 static const char examples[] =
    "  agx_compile shader.spv -o shader.bin\n"
    "  agx_compile --listing -DTILE=16 -I include blur.comp\n"
+   "  agx_compile -S mesh.vert mesh.frag --blend alpha --samples 4\n"
    "  agx_compile --listing --shader last bug-report.txt\n"
    "  agx_compile --check -j 8 dumps/\n"
    "  agx_compile --stats=tsv dumps/ > after.tsv\n"
@@ -138,7 +140,8 @@ parse(void *mem_ctx, int argc, char **argv, struct compile_request *request)
       {0},
    };
    const struct cli_option *const tables[] = {
-      options, compiling_options(mem_ctx, &settings->compiling), NULL};
+      options, compiling_options(mem_ctx, &settings->compiling),
+      driver_option_table(mem_ctx, &settings->driver), NULL};
 
    settings->jobs = 1;
    request->operands = cli_parse(
@@ -195,6 +198,7 @@ compile(void *mem_ctx, struct compile_request *request)
       cli_wrong_call("no input");
 
    compiling_prepare(mem_ctx, &settings->compiling);
+   prepare_driver_options(mem_ctx, &settings->driver);
    protect_file(sources, settings->compiling.constants_path);
 
    for (unsigned i = 0; i < request->builtins.count; ++i)

@@ -6,6 +6,7 @@
 #include "kernel/run.h"
 #include "support/fail.h"
 #include "tools/run/bindings.h"
+#include "tools/run/image_memory.h"
 #include "tools/run/prints.h"
 #include "tools/run/program.h"
 #include "tools/run/timing.h"
@@ -32,6 +33,8 @@ static const char examples[] =
    "          --buffer 0=in.raw --value 1=u8:0*65536 --save 1=out.raw\n"
    "  agx_run scale.cl --groups 8 --local 32 --buffer x=x.npy \\\n"
    "          --value y=f32:random*256 --expect y=y.npy --rtol 1e-6\n"
+   "  agx_run blur.comp --groups 8,8 --image src=in.npy --sampler src=linear \\\n"
+   "          --image dst=rgba8:64x64 --save dst=out.npy\n"
    "  agx_run gram.spv --groups 16,16 --value 0=f32:1*131072 \\\n"
    "          --value 1=f32:0*262144 --sample 2 --profile=gram.html\n"
    "  agx_run program.s --groups 1 --buffer 0=data.raw --trace 5\n";
@@ -65,6 +68,8 @@ refuse_overwriting(const char *profile, const struct binding_options *bindings)
       clashes |= cli_same_file(profile, bindings->sources.items[i]);
    for (unsigned i = 0; i < bindings->buffers.count; ++i)
       clashes |= cli_same_file(profile, file_of(bindings->buffers.items[i]));
+   for (unsigned i = 0; i < bindings->images.count; ++i)
+      clashes |= cli_same_file(profile, file_of(bindings->images.items[i]));
    for (unsigned i = 0; i < bindings->expectations.count; ++i)
       clashes |=
          cli_same_file(profile, file_of(bindings->expectations.items[i]));
@@ -111,6 +116,14 @@ parse(void *mem_ctx, int argc, char **argv, struct run_request *request)
        "random[:LOW:HIGH]*N as many random values, and\n"
        "addr:SLOT the address of a buffer",
        .list = &bindings->values},
+      {"image", "SLOT=FILE|SLOT=[FORMAT][:WxH[xD]][:mipmaps]",
+       "an image's NumPy array; or its format and size, for\n"
+       "zeroes or for the texels of --buffer or --value",
+       .list = &bindings->images},
+      {"sampler", "SLOT=WORD[,WORD...]",
+       "linear; repeat, mirror or border; unnormalized; a\n"
+       "comparison (default nearest,clamp)",
+       .list = &bindings->samplers},
       {"seed", "N", "the seed of those random values (default 0)",
        .number = &bindings->seed, .most = UINT32_MAX},
       {"push", "FILE", "the raw bytes of the push constants",
@@ -255,7 +268,8 @@ note_addresses(const struct agxc_launch *launch, struct agxc_error *error)
    for (unsigned i = 0; i < launch->binding_count; ++i) {
       const struct agxc_binding *binding = &launch->bindings[i];
 
-      if (binding->data && !agxc_is_print_slot(binding->slot)) {
+      if (binding->data && !agxc_is_print_slot(binding->slot) &&
+          !agxc_slots_equal(binding->slot, IMAGE_MEMORY_SLOT)) {
          agxc_fail(error, "%s\nnote: slot %s has %zu bytes at 0x%" PRIx64,
                    error->message, agxc_name_slot(binding->slot).text,
                    binding->size, agxc_binding_address(i));
@@ -266,10 +280,12 @@ note_addresses(const struct agxc_launch *launch, struct agxc_error *error)
 static bool
 run(void *mem_ctx, struct run_request *request, struct agxc_error *error)
 {
+   struct agxc_spirv_shader shader = {0};
    enum program_kind kind;
    struct agxc_kernel *kernel = load_program(
       mem_ctx, request->shader, request->builtin, &request->compiling,
-      request->timing.profile ? &request->timing.origins : NULL, &kind, error);
+      request->timing.profile ? &request->timing.origins : NULL, &kind, &shader,
+      error);
    struct agxc_sim_result result = {0};
 
    if (!kernel)
@@ -278,6 +294,9 @@ run(void *mem_ctx, struct run_request *request, struct agxc_error *error)
    ralloc_steal(mem_ctx, kernel);
    request->simulator.explicit_atomics = kind != PROGRAM_ASSEMBLY;
 
+   struct bound_images images =
+      find_images(mem_ctx, kernel, &shader, &request->bindings);
+   struct image_memory *memory = NULL;
    struct bindings *bindings =
       make_bindings(mem_ctx, kernel, &request->bindings, error);
    if (!bindings)
@@ -286,7 +305,10 @@ run(void *mem_ctx, struct run_request *request, struct agxc_error *error)
    if (kind != PROGRAM_KERNEL)
       add_arguments_by_position(kernel, bindings);
 
-   bool ran = bind_launch(bindings, kernel, &request->launch, error) &&
+   bool ran = shape_images(images, bindings, error) &&
+              bind_launch(bindings, kernel, &request->launch, error) &&
+              (memory = upload_images(mem_ctx, images, kernel, &request->launch,
+                                      &request->simulator, error)) &&
               timing_start(mem_ctx, &request->timing, kernel, error) &&
               (request->traced.index == NOT_TRACED ||
                start_trace(request, kernel, error)) &&
@@ -305,6 +327,8 @@ run(void *mem_ctx, struct run_request *request, struct agxc_error *error)
       return agxc_fail(error, "%s: error: %s", input_name(request->shader),
                        error->message);
    }
+
+   download_images(memory);
 
    return timing_report(&request->timing, input_name(request->shader), kernel,
                         &result, error) &&

@@ -33,9 +33,14 @@ deps_agxc_tools = [idep_agxc_cli, idep_agxc_frontend, idep_agxc_isa]
 
 libagxc_tools = static_library(
   'agxc_tools',
-  files('common/compiling.c', 'common/languages.c'),
+  files('common/child.c', 'common/compiling.c', 'common/languages.c'),
   dependencies : deps_agxc_tools,
 )
+
+# For agx_pipeline, and for the driver that scripts/install --driver adds
+dir_helpers = get_option('libexecdir') / 'agxc'
+
+subdir('vulkan')
 
 agx_compile = executable(
   'agx_compile',
@@ -48,12 +53,24 @@ agx_compile = executable(
     'compile/job.c',
     'compile/listing.c',
     'compile/report.c',
+    'compile/shaders.c',
     'compile/sources.c',
     'compile/stats.c',
     'compile/stats_table.c',
+    'driver/describe.c',
+    'driver/dumps.c',
+    'driver/honeykrisp.c',
+    'driver/layout.c',
+    'driver/locate.c',
+    'driver/options.c',
+    'driver/state.c',
   ),
+  c_args : '-DHELPERS_FROM_COMMANDS="@0@"'.format(fs.relative_to(
+    get_option('prefix') / dir_helpers,
+    get_option('prefix') / get_option('bindir'),
+  )),
   dependencies : [deps_agxc_tools, idep_agxc_check],
-  link_with : libagxc_tools,
+  link_with : [libagxc_tools, libagxc_request],
   install : true,
 )
 
@@ -63,6 +80,12 @@ agx_run = executable(
     'agx_run.c',
     'run/bindings.c',
     'run/expect.c',
+    'run/image_descriptors.c',
+    'run/image_formats.c',
+    'run/image_memory.c',
+    'run/image_options.c',
+    'run/image_shapes.c',
+    'run/mipmaps.c',
     'run/numpy.c',
     'run/prints.c',
     'run/profile.c',
@@ -74,7 +97,7 @@ agx_run = executable(
     'run/trace.c',
     'run/values.c',
   ),
-  dependencies : deps_agxc_tools,
+  dependencies : [deps_agxc_tools, idep_agxc_texture],
   link_with : libagxc_tools,
   install : true,
 )

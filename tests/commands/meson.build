@@ -10,7 +10,7 @@ foreach name, source : {'serialize': 'serialize.c', 'embed': '../../examples/emb
   )
 endforeach
 
-foreach name : ['compile', 'run', 'source', 'data', 'prints', 'driver_work', 'profile', 'bad_input', 'sandbox']
+foreach name : ['compile', 'run', 'source', 'data', 'images', 'prints', 'driver_work', 'profile', 'bad_input', 'sandbox']
   test(
     'commands_' + name,
     prog_python,

@@ -98,11 +98,6 @@ class Unsupported(CommandTest):
         buffer = 'layout(binding = 0) buffer B { %s x; };'
         for source, message in (
             (buffer % 'double' + 'void main() { x *= x; }', '64-bit floats'),
-            ('layout(binding = 0, r32f) uniform image1D i;'
-             'void main() { imageStore(i, 0, vec4(1)); }',
-             'images and samplers'),
-            ('layout(binding = 1) uniform sampler1D s;' + buffer % 'vec4' +
-             'void main() { x = texelFetch(s, 0, 0); }', 'images and samplers'),
             ('#extension GL_EXT_shader_atomic_int64 : require\n'
              '#extension GL_ARB_gpu_shader_int64 : require\n' +
              buffer % 'int64_t' + 'void main() { atomicAdd(x, 1l); }',
@@ -113,9 +108,37 @@ class Unsupported(CommandTest):
             self.assertIn(message,
                           self.compile(self.glsl(source), status=1).err)
 
-    def test_other_stages(self):
-        result = self.compile(self.glsl('void main() {}', 'frag'), status=1)
-        self.assertIn('Fragment is not supported', result.err)
+    def test_what_needs_a_driver_that_is_not_there(self):
+        image = ('layout(binding = 0, r32f) uniform image1D i;'
+                 'layout(constant_id = 0) const bool writes = true;'
+                 'void main() { if (writes) imageStore(i, 0, vec4(1)); }')
+        bare = {name: value for name, value in os.environ.items()
+                if not name.startswith('AGXC_DRIVER')}
+
+        for source, stage in ('void main() {}', 'frag'), (image, 'comp'):
+            self.assertRegex(
+                self.compile(self.glsl(source, stage), env=bare, status=1).err,
+                '^shader.spv: error: .* run: scripts/install --driver /')
+
+        self.compile('shader.spv', '--spec=0=false', env=bare)
+        self.assertIn(
+            'AGXC_DRIVER names ., which has no Honeykrisp',
+            self.compile('shader.spv', env=dict(bare, AGXC_DRIVER='.'),
+                         status=1).err)
+        self.assertIn(
+            'Fragment is not supported',
+            self.simulate(self.glsl('void main() {}', 'frag'), '--groups=1',
+                          status=1).err)
+
+    def test_driver_options_that_are_misspelled(self):
+        for option in ('--part=body', '--blend=one', '--blend=one,two',
+                       '--blend=' + 'one,one,add,' * 2 + 'one',
+                       '--color-format=rgba8', '--color-format=' +
+                       ','.join(['r8_unorm'] * 9), '--attribute=0',
+                       '--attribute=32=r8_unorm', '--attribute=0=r8_unorm:4:x',
+                       '--descriptor=0', '--descriptor=0=sampler:0',
+                       '--descriptor=a.0=sampler', '--topology=quads'):
+            self.compile(SAXPY, option, status=2)
 
     def test_options_that_do_not_fit_the_module(self):
         self.glsl('layout(constant_id = 3) const uint n = 1; shared uint s[n];'

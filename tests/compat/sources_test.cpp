@@ -115,3 +115,11 @@ TEST(BlendFactors, MesaMultipliesByTheSecondColourAtItsOwnSize)
    EXPECT_FALSE(std::regex_search(
       source, std::regex(R"(nir_f2f(32|N)\(b, (ctx->)?src1)")));
 }
+
+/* source-lines.patch. tests/commands/test_pipelines.py runs the patched driver.
+ */
+TEST(SourceLines, HoneykrispNeverAsksForThem)
+{
+   EXPECT_PRED_FORMAT2(testing::IsNotSubstring, "debug_info",
+                       mesa_source("src/asahi/vulkan/hk_shader.c"));
+}

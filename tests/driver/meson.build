@@ -26,6 +26,16 @@ test(
   protocol : 'gtest',
 )
 
+test(
+  'driver_numbering',
+  executable(
+    'numbering',
+    'numbering.c',
+    dependencies : idep_agxc_driver,
+    build_by_default : false,
+  ),
+)
+
 replay = executable(
   'replay',
   files('probes.c', 'replay.c'),

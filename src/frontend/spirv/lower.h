@@ -9,6 +9,11 @@
 #include "kernel/arguments.h"
 #include "kernel/shader_limits.h"
 
+/* The constant that "ID=VALUE" or "NAME=VALUE" would set, or NULL */
+const struct agxc_spirv_spec_constant *
+agxc_find_specialized(const struct agxc_spirv_module *module, const char *name,
+                      struct agxc_error *error);
+
 /* Parses "ID=VALUE" or "NAME=VALUE" by the constant's type in the module. */
 bool agxc_parse_specialization(const struct agxc_spirv_module *module,
                                const char *text,
@@ -16,7 +21,8 @@ bool agxc_parse_specialization(const struct agxc_spirv_module *module,
                                struct agxc_error *error);
 
 /* Refuses what has no place in a standalone binary, or no hardware. */
-bool agxc_check_supported(nir_shader *nir, struct agxc_error *error);
+bool agxc_check_supported(nir_shader *nir, bool takes_images,
+                          struct agxc_error *error);
 
 /* Refuses variables too large to lay out, before anything expands them. */
 bool agxc_check_variable_sizes(nir_shader *nir, struct agxc_error *error);

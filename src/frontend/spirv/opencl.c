@@ -70,8 +70,11 @@ lower_local_pointer(nir_builder *b, nir_intrinsic_instr *intr, void *data)
    if (!var || var->data.mode != nir_var_uniform)
       return false;
 
-   const struct agxc_argument *argument =
-      &kernel->arguments[var->data.location];
+   const struct agxc_argument *argument = kernel->arguments;
+
+   while (argument->slot.index != (unsigned)var->data.location)
+      ++argument;
+
    if (argument->kind != AGXC_ARGUMENT_LOCAL_MEMORY)
       return false;
 

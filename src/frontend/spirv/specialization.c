@@ -7,10 +7,11 @@
 #include "support/fail.h"
 #include "util/strtod.h"
 
-static const struct agxc_spirv_spec_constant *
-find_constant(const struct agxc_spirv_module *module, const char *name,
-              int length, struct agxc_error *error)
+const struct agxc_spirv_spec_constant *
+agxc_find_specialized(const struct agxc_spirv_module *module, const char *name,
+                      struct agxc_error *error)
 {
+   int length = (int)strcspn(name, "=");
    char *end;
    unsigned long number = strtoul(name, &end, 10);
    bool numeric = length && end == name + length;
@@ -83,7 +84,7 @@ agxc_parse_specialization(const struct agxc_spirv_module *module,
       return agxc_fail(error, "expected ID=VALUE, not '%s'", text);
 
    const struct agxc_spirv_spec_constant *constant =
-      find_constant(module, text, (int)(equals - text), error);
+      agxc_find_specialized(module, text, error);
    if (!constant)
       return false;
 

@@ -8,6 +8,7 @@
 #include "compiler/nir/matrices.h"
 #include "compiler/spirv/spirv_info.h"
 #include "frontend/spirv/control_flow.h"
+#include "frontend/spirv/images.h"
 #include "frontend/spirv/lower.h"
 #include "frontend/spirv/opencl.h"
 #include "frontend/spirv/places.h"
@@ -301,7 +302,7 @@ agxc_lower_spirv(nir_shader *nir, const struct agxc_spirv_request *request,
    if (prints)
       agxc_narrow_printed_floats(nir);
 
-   if (!agxc_check_supported(nir, error))
+   if (!agxc_check_supported(nir, request->keep_images, error))
       return false;
 
    nir_remove_non_entrypoints(nir);
@@ -313,10 +314,14 @@ agxc_lower_spirv(nir_shader *nir, const struct agxc_spirv_request *request,
    NIR_PASS(_, nir, nir_lower_compute_system_values, &system_values);
    NIR_PASS(_, nir, nir_lower_memory_model);
 
+   /* Push constants come before images, and OpenCL's layouts have none. */
+   if ((!entry->is_kernel && !agxc_lower_vulkan(nir, kernel, error)) ||
+       (request->keep_images &&
+        !agxc_lower_images(nir, request, kernel, error)))
+      return false;
+
    if (entry->is_kernel)
       agxc_lower_opencl(nir, request->module, entry, kernel);
-   else if (!agxc_lower_vulkan(nir, kernel, error))
-      return false;
 
    if (prints)
       agxc_add_print_buffer(nir, kernel);

@@ -27,7 +27,7 @@ struct agxc_spirv_request {
    /* Give the NIR debug information, in which spirv_offset is in `module`. */
    bool keep_offsets;
 
-   bool precise_math, keep_prints;
+   bool precise_math, keep_prints, keep_images;
 };
 
 /* Returns valid NIR for one entry point, with the module's functions inlined.

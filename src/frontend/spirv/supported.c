@@ -5,8 +5,8 @@
 #include "support/fail.h"
 
 static const char no_images[] =
-   "images and samplers need a driver's descriptors, so dump this shader's NIR "
-   "from the driver";
+   "images and samplers need a driver's descriptors, which agx_compile has only "
+   "for Vulkan; agx_run can bind them";
 
 static const char no_doubles[] =
    "64-bit floats are not supported (in OpenCL C, write 1.0f for 1.0, or pass "
@@ -41,14 +41,14 @@ intrinsic_objection(const nir_intrinsic_instr *intr)
       {"rq_", "ray queries are not supported"},
    };
 
+   if (nir_intrinsic_has_atomic_op(intr) && intr->def.bit_size != 32)
+      return "the hardware has only 32-bit atomics";
+
    for (unsigned i = 0; i < ARRAY_SIZE(families); ++i) {
       if (strstr(nir_intrinsic_infos[intr->intrinsic].name,
                  families[i].part_of_name))
          return families[i].objection;
    }
-
-   if (nir_intrinsic_has_atomic_op(intr) && intr->def.bit_size != 32)
-      return "the hardware has only 32-bit atomics";
 
    if (intr->intrinsic == nir_intrinsic_convert_alu_types &&
        (nir_intrinsic_src_type(intr) == nir_type_float64 ||
@@ -59,7 +59,7 @@ intrinsic_objection(const nir_intrinsic_instr *intr)
 }
 
 static bool
-check_instr(nir_instr *instr, struct agxc_error *error)
+check_instr(nir_instr *instr, bool takes_images, struct agxc_error *error)
 {
    const char *objection = NULL;
 
@@ -76,24 +76,26 @@ check_instr(nir_instr *instr, struct agxc_error *error)
       objection = intrinsic_objection(nir_instr_as_intrinsic(instr));
    }
 
-   return !objection || agxc_fail(error, "%s", objection);
+   return !objection || (takes_images && objection == no_images) ||
+          agxc_fail(error, "%s", objection);
 }
 
 bool
-agxc_check_supported(nir_shader *nir, struct agxc_error *error)
+agxc_check_supported(nir_shader *nir, bool takes_images,
+                     struct agxc_error *error)
 {
    if (nir->info.uses_printf)
       return agxc_fail(error, "printf is not supported outside agx_run");
 
    nir_foreach_block(block, nir_shader_get_entrypoint(nir)) {
       nir_foreach_instr(instr, block) {
-         if (!check_instr(instr, error))
+         if (!check_instr(instr, takes_images, error))
             return false;
       }
    }
 
    nir_foreach_variable_in_shader(var, nir) {
-      if (nir->info.stage == MESA_SHADER_KERNEL &&
+      if (!takes_images && nir->info.stage == MESA_SHADER_KERNEL &&
           glsl_contains_opaque(var->type))
          return agxc_fail(error, "%s", no_images);
    }

@@ -3,15 +3,13 @@
 #include "tools/common/languages.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "frontend/input.h"
 #include "support/fail.h"
+#include "tools/common/child.h"
 
 /* glslang prints its errors on standard output, so the module goes here. */
 #define GLSLANG_OUTPUT_FD   3
@@ -59,8 +57,7 @@ ends_with(const char *text, const char *end)
    return length >= strlen(end) && !strcmp(text + length - strlen(end), end);
 }
 
-/* From NAME.STAGE or NAME.STAGE.glsl, or NULL */
-static const char *
+const char *
 find_glsl_stage(const char *path)
 {
    static const char *const stages[] = {
@@ -161,78 +158,18 @@ begin_command(struct translation *t, const struct external_tool *tool,
 }
 
 static bool
-spawn_and_wait(struct translation *t, const struct external_tool *tool,
-               FILE *input, FILE *output, struct agxc_error *error)
-{
-   const char *program = t->command.items[0];
-   posix_spawn_file_actions_t actions;
-   int status = 0;
-   pid_t pid;
-
-   posix_spawn_file_actions_init(&actions);
-   posix_spawn_file_actions_adddup2(&actions, fileno(input), STDIN_FILENO);
-   posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-   posix_spawn_file_actions_adddup2(&actions, fileno(output), tool->output_fd);
-
-   add_word(t, NULL);
-   fflush(stdout);
-   int failure = posix_spawnp(&pid, program, &actions, NULL,
-                              (char *const *)t->command.items, environ);
-   posix_spawn_file_actions_destroy(&actions);
-
-   if (failure) {
-      return agxc_fail(error,
-                       "cannot run %s: %s; install Debian's %s, or set %s to "
-                       "the program",
-                       program, strerror(failure), tool->package,
-                       tool->variable);
-   }
-
-   while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
-      continue;
-
-   if (WIFSIGNALED(status))
-      return agxc_fail(error, "%s: %s", program, strsignal(WTERMSIG(status)));
-
-   return !WEXITSTATUS(status) || agxc_fail(error, "%s failed", program);
-}
-
-static bool
-read_output(struct translation *t, FILE *output, struct agxc_error *error)
-{
-   off_t size = lseek(fileno(output), 0, SEEK_END);
-   char *data = size > 0 ? rzalloc_size(t->mem_ctx, size + 1) : NULL;
-
-   if (!data || pread(fileno(output), data, size, 0) != size)
-      return agxc_fail(error, "%s made no output", t->command.items[0]);
-
-   t->bytes = (struct agxc_bytes){data, size};
-   return true;
-}
-
-/* The files have no names, so an interrupted run leaves nothing behind. */
-static bool
 run_command(struct translation *t, const struct external_tool *tool,
             struct agxc_error *error)
 {
-   FILE *input = tmpfile(), *output = tmpfile();
-   bool ok = input && output &&
-             fwrite(t->bytes.data, 1, t->bytes.size, input) == t->bytes.size &&
-             !fflush(input) && !lseek(fileno(input), 0, SEEK_SET);
+   const struct child_program child = {
+      .command = t->command,
+      .output_fd = tool->output_fd,
+      .advice = ralloc_asprintf(t->mem_ctx,
+                                "install Debian's %s, or set %s to the program",
+                                tool->package, tool->variable),
+   };
 
-   if (!ok)
-      agxc_fail(error, "cannot write a temporary file: %s", strerror(errno));
-
-   ok = ok && spawn_and_wait(t, tool, input, output, error) &&
-        read_output(t, output, error);
-
-   if (input)
-      fclose(input);
-
-   if (output)
-      fclose(output);
-
-   return ok;
+   return run_child_program(t->mem_ctx, &child, &t->bytes, error);
 }
 
 static void

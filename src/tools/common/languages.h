@@ -13,6 +13,9 @@ struct language_options {
    struct agxc_strings definitions, include_folders, flags;
 };
 
+/* From NAME.STAGE or NAME.STAGE.glsl, or NULL */
+const char *find_glsl_stage(const char *path);
+
 /* Whether the file is source in one of those languages */
 bool is_source(const char *path, struct agxc_bytes bytes);
 

@@ -8,6 +8,7 @@
 #include "frontend/size_limits.h"
 #include "support/fail.h"
 #include "tools/compile/report.h"
+#include "tools/compile/shaders.h"
 #include "util/list.h"
 
 #define BAR_WIDTH 30
@@ -162,51 +163,94 @@ start_job(struct batch *batch, const struct source *source,
       finish(batch, pending);
 }
 
-static bool
-start_file(void *mem_ctx, struct batch *batch, const struct source *source,
-           struct agxc_error *error)
+static void
+read_source(void *mem_ctx, struct batch *batch, const struct source *source,
+            struct util_dynarray *found)
 {
    const struct settings *settings = batch->settings;
-   const char *name = input_name(source->path);
-   struct agxc_input *inputs;
+   struct agxc_error error;
    struct agxc_bytes bytes;
 
    bool read = agxc_read_file(mem_ctx, source->path, AGXC_MAX_INPUT_BYTES,
-                              &bytes, error);
+                              &bytes, &error);
 
    if (source->optional &&
-       (!read || agxc_identify_input(bytes) == AGXC_INPUT_UNKNOWN)) {
-      batch->total--;
-      return true;
-   }
+       (!read || agxc_identify_input(bytes) == AGXC_INPUT_UNKNOWN))
+      return;
 
-   /* Its compiler may print. */
-   if (read && batch->has_bar && is_source(source->path, bytes))
+   /* Its compiler or the driver may print. */
+   if (read && batch->has_bar &&
+       (agxc_is_spirv(bytes) || is_source(source->path, bytes)))
       erase_bar(batch);
 
-   read = read &&
-          translate_source(mem_ctx, source->path, &settings->compiling.language,
-                           settings->listing, &bytes, error);
+   if (read &&
+       translate_source(mem_ctx, source->path, &settings->compiling.language,
+                        settings->listing, &bytes, &error))
+      find_shaders(mem_ctx, settings, source, bytes, found);
+   else
+      append_error(found, source, &error);
+}
 
-   unsigned count =
-      read ? agxc_find_shaders(mem_ctx, name, bytes, settings->compiling.choice,
-                               &inputs, error)
-           : 0;
+/* For several shaders of one input, where -o names a file */
+static void
+refuse_one_output(void *mem_ctx, struct batch *batch,
+                  const struct util_dynarray *found)
+{
+   const struct settings *settings = batch->settings;
+   const struct found_shader *first = found->data;
+   struct agxc_error error;
 
-   if (count > 1 && settings->output && !batch->report->to_folder) {
-      agxc_find_one_shader(mem_ctx, name, bytes, NULL,
-                           settings->compiling.load.names, error);
-      return agxc_fail(error, "%s\nTo compile them all, give -o a folder: %s/",
-                       error->message, settings->output);
+   if (util_dynarray_num_elements(found, struct found_shader) == 1) {
+      agxc_fail(&error,
+                "%s: error: the driver makes several programs of it; choose "
+                "one with --part",
+                agxc_input_place(mem_ctx, &first->input));
+   } else if (first->input.module && first->input.module->has_all_stages) {
+      agxc_fail(&error, "%s: error: %u entry points; choose one with --entry",
+                first->input.file_name, first->input.module->entry_count);
+   } else {
+      agxc_find_one_shader(mem_ctx, first->input.file_name, first->input.bytes,
+                           NULL, settings->compiling.load.names, &error);
    }
 
-   if (count > 1)
-      batch->total += count - 1;
+   agxc_fail(&error, "%s\nTo compile them all, give -o a folder: %s/",
+             error.message, settings->output);
+   enqueue_error(batch, &error);
+}
+
+/* Stages can be linked only among the files of one call. */
+static void
+start_files(struct batch *batch, const struct source *sources, unsigned count)
+{
+   void *mem_ctx = ralloc_context(NULL);
+   bool takes_one = batch->settings->output && !batch->report->to_folder;
+   struct util_dynarray found;
+
+   util_dynarray_init(&found, mem_ctx);
 
    for (unsigned i = 0; i < count; ++i)
-      start_job(batch, source, &inputs[i]);
+      read_source(mem_ctx, batch, &sources[i], &found);
 
-   return count > 0;
+   struct util_dynarray shaders =
+      takes_one && found.size > sizeof(struct found_shader)
+         ? found
+         : lower_in_driver(mem_ctx, batch->settings, &found);
+
+   if (takes_one && shaders.size > sizeof(struct found_shader)) {
+      refuse_one_output(mem_ctx, batch, &found);
+   } else {
+      batch->total +=
+         util_dynarray_num_elements(&shaders, struct found_shader) - count;
+
+      util_dynarray_foreach(&shaders, struct found_shader, shader) {
+         if (shader->error)
+            enqueue_error(batch, shader->error);
+         else
+            start_job(batch, shader->source, &shader->input);
+      }
+   }
+
+   ralloc_free(mem_ctx);
 }
 
 int
@@ -223,17 +267,18 @@ run_batch(const struct settings *settings, struct sources *sources)
                    !(terminal && !strcmp(terminal, "dumb"));
    list_inithead(&batch.queue);
 
-   util_dynarray_foreach(&sources->list, struct source, source) {
-      void *mem_ctx = ralloc_context(NULL);
-      struct agxc_error error;
+   /* The built-ins come first. */
+   const struct source *source = sources->list.data;
+   unsigned left = batch.total;
 
-      if (source->is_builtin)
-         start_job(&batch, source, NULL);
-      else if (!start_file(mem_ctx, &batch, source, &error))
-         enqueue_error(&batch, &error);
+   for (; left && source->is_builtin; --left)
+      start_job(&batch, source++, NULL);
 
-      ralloc_free(mem_ctx);
-   }
+   unsigned together =
+      !sources->has_folder && left <= MAX_PIPELINE_STAGES ? left : 1;
+
+   for (; left; left -= together, source += together)
+      start_files(&batch, source, together);
 
    while (batch.running)
       wait_for_any(&batch);

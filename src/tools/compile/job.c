@@ -45,6 +45,10 @@ load(const struct job *job, struct agxc_progress *progress,
    options.keep_source = job->settings->check || job->settings->model;
    options.keep_lines = job->settings->listing;
 
+   /* The driver has seen to that, in a dump that it made of a module. */
+   if (job->input && job->input->module && job->input->kind != AGXC_INPUT_SPIRV)
+      options.precise_math = false;
+
    return job->builtin
              ? load_builtin(job, shader, error)
              : agxc_load_shader(job->input, &options, progress, shader, error);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "tools/common/compiling.h"
+#include "tools/driver/options.h"
 
 enum stats_format {
    STATS_NONE,
@@ -14,6 +15,7 @@ enum stats_format {
 /* What agx_compile was asked to do with each shader */
 struct settings {
    struct compiling compiling;
+   struct driver_options driver;
 
    /* Either may be NULL. An empty header name is the shader's own. */
    const char *output, *header;

@@ -77,6 +77,12 @@ add_file(struct sources *sources, const char *path, unsigned depth,
 {
    const char *stem =
       strcmp(path, "-") ? agxc_with_extension(sources, path, "") : "stdin";
+   const char *stage = find_glsl_stage(path);
+
+   /* The stages of a program differ only in their extensions. */
+   if (stage && strcmp(stage, "comp") && !has_extension(path, ".glsl"))
+      stem = ralloc_strdup(sources, path);
+
    const char *name = last_components(stem, MAX2(depth, 2));
 
    struct source source = {

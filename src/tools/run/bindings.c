@@ -11,7 +11,7 @@
 
 #define MAX_BUFFER_BYTES ((size_t)1 << 30)
 
-static struct bound *
+struct bound *
 find_bound(const struct bindings *bindings, struct agxc_slot slot)
 {
    for (unsigned i = 0; i < bindings->count; ++i) {

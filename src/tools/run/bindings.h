@@ -12,7 +12,7 @@
 /* Each is a list of SLOT=... as on the command line. */
 struct binding_options {
    struct agxc_strings buffers, values, local_memory, saves, prints;
-   struct agxc_strings views, expectations;
+   struct agxc_strings views, expectations, images, samplers;
    const char *push_path;
 
    unsigned seed;
@@ -63,6 +63,10 @@ struct bindings {
 struct bindings *make_bindings(void *mem_ctx, const struct agxc_kernel *kernel,
                                const struct binding_options *options,
                                struct agxc_error *error);
+
+/* NULL if nothing is given for the slot */
+struct bound *find_bound(const struct bindings *bindings,
+                         struct agxc_slot slot);
 
 /* Gives a kernel that does not describe its arguments, such as assembly, one
  * for each binding in the order of their slots.

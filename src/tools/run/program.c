@@ -50,7 +50,7 @@ assemble(const char *name, struct agxc_bytes text, const uint32_t local[3],
 static struct agxc_kernel *
 compile(void *mem_ctx, const char *path, struct agxc_bytes bytes,
         const struct compiling *compiling, struct origins *origins,
-        struct agxc_error *error)
+        struct agxc_spirv_shader *shader, struct agxc_error *error)
 {
    const struct agxc_input *input =
       agxc_find_one_shader(mem_ctx, input_name(path), bytes, compiling->choice,
@@ -62,7 +62,10 @@ compile(void *mem_ctx, const char *path, struct agxc_bytes bytes,
    struct agxc_load_options load = compiling->load;
 
    load.key_path = find_key_file(mem_ctx, path);
-   load.keep_prints = true;
+   load.keep_prints = load.keep_images = true;
+
+   if (input)
+      *shader = (struct agxc_spirv_shader){input->module, input->entry_point};
 
    if (input && origins) {
       load.keep_lines = true;
@@ -79,7 +82,8 @@ compile(void *mem_ctx, const char *path, struct agxc_bytes bytes,
 struct agxc_kernel *
 load_program(void *mem_ctx, const char *path, bool is_builtin,
              const struct compiling *compiling, struct origins *origins,
-             enum program_kind *kind, struct agxc_error *error)
+             enum program_kind *kind, struct agxc_spirv_shader *shader,
+             struct agxc_error *error)
 {
    *kind = PROGRAM_KERNEL;
 
@@ -104,9 +108,10 @@ load_program(void *mem_ctx, const char *path, bool is_builtin,
                       !agxc_describe_mistake(bytes) &&
                       !memchr(bytes.data, '\0', bytes.size);
    struct agxc_kernel *kernel =
-      is_assembly ? assemble(input_name(path), bytes,
-                             compiling->load.workgroup_size, error)
-                  : compile(mem_ctx, path, bytes, compiling, origins, error);
+      is_assembly
+         ? assemble(input_name(path), bytes, compiling->load.workgroup_size,
+                    error)
+         : compile(mem_ctx, path, bytes, compiling, origins, shader, error);
 
    if (kernel && !kernel->is_graphics && !kernel->workgroup_size[0] &&
        !compiling->load.workgroup_size[0]) {

@@ -123,7 +123,8 @@ class Distributions(unittest.TestCase):
             shutil.copytree(ROOT / name, copy / name)
         (copy / "subprojects").mkdir()
         shutil.copy(ROOT / "subprojects/mesa.wrap", copy / "subprojects")
-        (copy / "tests").symlink_to(ROOT / "tests")
+        for name in "tests", "examples":
+            (copy / name).symlink_to(ROOT / name)
 
         # These two fetch a file, and explain only where the system has none.
         optional = {"glslang": "glslang 13 or later", "libclc": "AGXC_LIBCLC"}

@@ -26,8 +26,8 @@ SLOWDOWN_ALLOWED = 20
 # With more of the processors than this in other hands, the clock says little.
 BUSIEST = 0.1
 
-# For each device that a frame is held to: the difference that a channel may have,
-# and the share of pixels that must keep to it
+# For each device that a frame is held to: the difference that a channel may
+# have, and the share of pixels that must keep to it
 AGREEMENTS = {"upstream": (1, 0.999), "llvmpipe": (4, 0.99)}
 
 BACK_ENDS = ["upstream", "agxc"]
@@ -81,7 +81,7 @@ def others_seconds() -> float:
 
 def draw_in_turns(name: str, devices: dict[str, Build], turns: int
                   ) -> tuple[dict[str, list[game.Frame]], float]:
-    """Also returns the share of the processors that other work had meanwhile."""
+    """Also returns the share of the processors that other work had."""
     runs: dict[str, list[game.Frame]] = {device: [] for device in devices}
     start, others = time.monotonic(), others_seconds()
 

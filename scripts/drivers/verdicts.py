@@ -28,9 +28,10 @@ TOO_SLOW = "SIGKILL"
 # Faults come in runs, and each ends its process's use.
 TESTS_A_PROCESS_AFTER_A_FAULT = 10
 
-# These generated tests fill the window with one colour, up to 30 times each, and
-# read all of it or pixels in its corner. A small window shows as much.
-ONE_COLOUR = (r"^generated_tests/.*(/vs_in/|/conversion/|/inout/|shader_precision"
+# These generated tests fill the window with one colour, up to 30 times each,
+# and read all of it or pixels in its corner. A small window shows as much.
+ONE_COLOUR = (r"^generated_tests/.*(/vs_in/|/conversion/|/inout/"
+              r"|shader_precision"
               r"|(fp64|glsl-4.00)/execution/built-in-functions/)")
 SMALL_WINDOW = {"PIGLIT_DEFAULT_SIZE": "32x32"}
 

@@ -44,7 +44,8 @@ EXACT = [
           ([0x00020001], [1, 2]), ([0x00010002], [1, 2])),
     table("moves_keep_denormals", "A bit move and a select's arms flush "
           "nothing.", "bitop r8, r4, 0 table=10;"
-          "fcmpsel r9, 1.0, 2.0, r4, 0 cond=lt; icmpsel r10, 0, 1, 0, r4 cond=ueq",
+          "fcmpsel r9, 1.0, 2.0, r4, 0 cond=lt;"
+          "icmpsel r10, 0, 1, 0, r4 cond=ueq",
           ([DENORMAL], [DENORMAL] * 3), ([0x7f800001], [0x7f800001] * 3)),
     table("saturated_zero", "Saturation turns -0 into +0.",
           "fadd r8, r4, r4 saturate; hadd r9l, r5l, r5l saturate",

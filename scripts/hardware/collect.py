@@ -142,8 +142,8 @@ def prepare(args: argparse.Namespace, steps: list[Step], folder: Path) -> Gpu:
         if gpu.model:
             gpu.describe(gpu.timed_by([gpu.model]))
     except Failure as failure:
-        sys.exit(f"agxc: {str(failure).strip()}" + "\nagxc: --virtual rehearses "
-                 "the report on any machine" * (not args.virtual))
+        advice = "\nagxc: --virtual rehearses the report on any machine"
+        sys.exit(f"agxc: {str(failure).strip()}" + advice * (not args.virtual))
 
     # A rehearsal has the errors that hardware is known to make.
     gpu.probe_settings = {"AGXC_VGPU_APPROXIMATE": "1"}

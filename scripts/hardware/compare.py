@@ -22,7 +22,7 @@ import fit
 import report_file
 from benchmarks import BENCHMARKS
 from gpu import BACK_ENDS, Failure, Gpu, Result
-from probe import Between, Probe, allows
+from probe import Between, Expected, Probe, allows
 from report_file import Report
 from steps import PROBES, all_steps
 
@@ -50,15 +50,17 @@ def judged(name: str, agrees: bool, text: str = "") -> Finding:
     return Finding(name, Verdict.AGREES if agrees else Verdict.DISAGREES, text)
 
 
-def judge_probe(name: str, probe: Probe, output: list[int], gpu: Gpu) -> Finding:
+def judge_probe(name: str, probe: Probe, output: list[int], gpu: Gpu
+                ) -> Finding:
     if probe.cautious:
         return Finding(name, Verdict.AGREES, f"{probe.rule} " + (
             "That held here, so agxc may be more careful than it need be."
             if probe.holds(output) else "That is false, as agxc assumes."))
 
     # Where only bounds are known, the simulator's own bits mean nothing.
-    wanted = [bounds if isinstance(bounds, Between) else simulated
-              for bounds, simulated in zip(probe.expected(), gpu.probe(probe))]
+    wanted: list[Expected] = [
+        bounds if isinstance(bounds, Between) else simulated
+        for bounds, simulated in zip(probe.expected(), gpu.probe(probe))]
     if len(output) != len(wanted):
         return judged(name, False, f"it has {len(output)} words of output")
 
@@ -145,8 +147,9 @@ def why_unusable(name: str, result: Result, report: Report, version: str | None
         return Finding(name, Verdict.UNKNOWN, f"not run: {message}".strip(": "))
     if status != "ran":
         what = "the report ends in this step" if status == "started" else status
-        return judged(name, bool(probe and probe.cautious), "\n".join(
-            [*([probe.rule] if probe else []), f"{what}: {message}".strip(": ")]))
+        rule = f"{probe.rule}\n" if probe else ""
+        return judged(name, bool(probe and probe.cautious),
+                      rule + f"{what}: {message}".strip(": "))
     if result.get("version") != version:
         return Finding(name, Verdict.UNKNOWN, "it has changed since commit "
                        + report["commit"])

@@ -75,7 +75,8 @@ def experiment(name: str, code: str, expect: Callable[[int], list[int]]
 EXPERIMENTS = [
     experiment("shuffles", SHADER.format("""
    uint below = subgroupShuffleUp(own, 3);
-   result.xy = uvec2(subgroupShuffleXor(own, 13), self % 32 < 3 ? 0 : below);"""),
+   result.x = subgroupShuffleXor(own, 13);
+   result.y = self % 32 < 3 ? 0 : below;"""),
                lambda thread: [own(thread ^ 13),
                                own(thread - 3) * (thread % LANES >= 3)]),
     experiment("local_offsets", THROUGH_SHARED, shared),

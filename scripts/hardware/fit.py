@@ -44,7 +44,8 @@ def is_close(ratio: float, tolerance: float = TOLERANCE) -> bool:
     return abs(math.log(ratio)) <= math.log(1 + tolerance)
 
 
-def modelled(gpu: Gpu, benchmark: Benchmark, models: list[Model]) -> list[float]:
+def modelled(gpu: Gpu, benchmark: Benchmark, models: list[Model]
+             ) -> list[float]:
     """The cycles of a trip under each model"""
     gpu.time(benchmark, models)
 

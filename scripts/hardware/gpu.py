@@ -78,7 +78,7 @@ class Gpu:
         need_packages("glslang-tools", *["libdrm-dev"] * virtual)
         build(RUN_KERNEL, *[VIRTUAL_GPU] * virtual)
         if virtual:
-            # The loader splits this at blanks, which a checkout's path may hold.
+            # The loader splits this at blanks, which the path may hold.
             self.environment["LD_PRELOAD"] = shutil.copy(BUILD / VIRTUAL_GPU,
                                                          folder)
 
@@ -101,7 +101,7 @@ class Gpu:
 
         exports = shlex.split(output(*script, "env"))[1::2]
         for name in back_ends:
-            self.drivers[name] = dict(export.split("=", 1) for export in exports)
+            self.drivers[name] = dict(line.split("=", 1) for line in exports)
             self.drivers[name] |= {"AGXC_BACKEND": name,
                                    "MESA_SHADER_CACHE_DISABLE": "true"}
 
@@ -117,7 +117,8 @@ class Gpu:
         with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as log:
             process = subprocess.Popen(
                 [str(word) for word in command], env=environment,
-                cwd=self.folder, stdin=subprocess.DEVNULL, stdout=out, stderr=log)
+                cwd=self.folder, stdin=subprocess.DEVNULL, stdout=out,
+                stderr=log)
             try:
                 status = process.wait(min(seconds, left))
             except subprocess.TimeoutExpired:
@@ -186,7 +187,7 @@ class Gpu:
         return f"{trips},{0 if self.device['virtual'] else RUN_SECONDS}"
 
     def timed_by(self, models: list[Model]) -> dict[str, str]:
-        """Settings for the virtual GPU. Its timestamps follow the first model."""
+        """Settings for the virtual GPU, whose clock follows the first model."""
         return {"AGXC_VGPU_PROFILE": str(self.write("profile", b"")),
                 "AGXC_VGPU_SAMPLE": "2",
                 "AGXC_VGPU_TIMING": ";".join(map(spell, models))}

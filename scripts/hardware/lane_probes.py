@@ -46,7 +46,20 @@ def relative(opcode: str, width: int, amounts: list[int],
                     for i, amount in enumerate(amounts))
     kind = "a register" if by_register else "an immediate"
     return Probe(opcode + "_by_register" * by_register,
-                 f"{opcode} by {kind} does as applegpu describes.", code, expect)
+                 f"{opcode} by {kind} does as applegpu describes.",
+                 code, expect)
+
+
+def sources_within(width: int) -> dict[str, Callable[[int, int], int]]:
+    """For each relative shuffle, the lane that it reads"""
+    return {"xor": lambda lane, by: lane ^ by,
+            "up": lambda lane, by: lane - by,
+            "down": lambda lane, by: lane + by,
+            "rotate_up": lambda lane, by: (lane - by) % width}
+
+
+def by_two_steps_if_even(lane: int) -> list[int]:
+    return [] if lane % 2 else by_two_steps(lane)
 
 
 SHUFFLES = [
@@ -57,8 +70,7 @@ SHUFFLES = [
           "its value can be read.",
           "bitop r12, r1, 1 table=8; if_icmp r12, 0 cond=ueq nest=1;"
           "simd_shuffle r8, r4, r5l; pop_exec nest=1",
-          lambda lane: [] if lane % 2 else by_two_steps(lane),
-          with_indices(mixed_index)),
+          by_two_steps_if_even, with_indices(mixed_index)),
     Probe("shuffle_out_of_range", "An index of 32 or more gives the lane's own "
           "value.", "simd_shuffle r8, r4, r5l", lambda lane: [own(lane)],
           with_indices(lambda lane: 32 << lane % 8)),
@@ -73,11 +85,7 @@ SHUFFLES = [
     *(relative(f"{scope}_shuffle_{name}", width, amounts, source, by_register)
       for scope, width, amounts in [("simd", LANES, [1, 4, 7, 18]),
                                     ("quad", 4, [1, 2, 3])]
-      for name, source in [
-          ("xor", lambda lane, by: lane ^ by),
-          ("up", lambda lane, by: lane - by),
-          ("down", lambda lane, by: lane + by),
-          ("rotate_up", lambda lane, by, width=width: (lane - by) % width)]
+      for name, source in sources_within(width).items()
       for by_register in (False, True)),
 ]
 
@@ -88,7 +96,8 @@ def votes(test: Callable[[int], bool]) -> int:
 
 BALLOTS_AND_SCANS = [
     Probe("ballot_modifiers", "A float ballot applies abs and neg.",
-          "fcmp_ballot r8, r4.abs, 4.0 cond=lt; fcmp_ballot r9, r4.neg, 4.0 cond=lt",
+          "fcmp_ballot r8, r4.abs, 4.0 cond=lt;"
+          "fcmp_ballot r9, r4.neg, 4.0 cond=lt",
           lambda _: [votes(lambda lane: abs(lane - 16) < 4),
                      votes(lambda lane: 16 - lane < 4)],
           lambda i: bits(i // 4 - 16)),

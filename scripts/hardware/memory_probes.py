@@ -87,7 +87,8 @@ SWAP = "iadd r14, r5, 0; bitop r15, r1, 1 table=8; iadd r15, r15, r4;"
 ATOMICS = [
     Probe("threadgroup_exchange", "A threadgroup compare-and-exchange needs no "
           "bit 40.",
-          f"{SHARE_INPUT}{SWAP} local_atomic r8, r14_r15, r12l, 0 atomic=cmpxchg;"
+          f"{SHARE_INPUT}{SWAP}"
+          "local_atomic r8, r14_r15, r12l, 0 atomic=cmpxchg;"
           f"local_load r9, r12l, 0 {WORD}", exchanged),
     Probe("coherent_exchange", "With the coherency bit, a compare-and-exchange "
           "is still one, and no 64-bit maximum.",
@@ -95,8 +96,10 @@ ATOMICS = [
           "device_atomic r8, r14_r15, dr12, 0 atomic=cmpxchg coherent;"
           f"wait slot=0; device_load r9, dr12, 0 {WORD} coherent; wait slot=0",
           exchanged),
-    Probe("atomic_uniform_base", "A threadgroup atomic's base can be a uniform.",
-          f"{SHARE_INPUT} mov_imm r14, 1; local_atomic _, r14, u5l, 0 atomic=add;"
+    Probe("atomic_uniform_base",
+          "A threadgroup atomic's base can be a uniform.",
+          f"{SHARE_INPUT} mov_imm r14, 1;"
+          "local_atomic _, r14, u5l, 0 atomic=add;"
           f"local_load r8, 0, 0 {WORD}", lambda _: [word(0) + LANES]),
     Probe("lane_order", "The lanes of one access take effect in ascending "
           "order. Only the simulator assumes this.",
@@ -140,7 +143,8 @@ SCOREBOARD = [
     Probe("inherited_stores", "A slot may hold over 8 operations if the first "
           "are stores, as when a linked part inherits them.",
           FAR + f"device_store r4, du0, r12 {WORD}; iadd r12, r12, 1;" * 8
-          + "".join(f"device_load r{16 + i}, du0, {i} {WORD};" for i in range(8))
+          + "".join(f"device_load r{16 + i}, du0, {i} {WORD};"
+                    for i in range(8))
           + "wait slot=0; iadd r8, r16, 0; iadd r9, r23, 0",
           lambda _: [word(0), word(7)], far_word, cautious=True),
 ]

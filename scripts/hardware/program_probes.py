@@ -48,7 +48,8 @@ LAUNCHES = [
           "iadd r8, u8, 0", lambda _: [1],
           preamble="icmp_ballot r1, 0, 0 cond=ueq; popcount r1, r1;"
           "uniform_store r1l_r1h, 16 mask=xy"),
-    Probe("uniform_operands", "Any source of any arithmetic may be any uniform.",
+    Probe("uniform_operands",
+          "Any source of any arithmetic may be any uniform.",
           "ffma r8, u8, u200, u255; icmpsel r9, r1, u4, u200, u255 cond=ult;"
           "imad r10, u200h, u255h, u8; simd_shuffle r11, u255, 4",
           lambda lane: [bits(2 * 3 + 5), bits(5 if lane else 3),
@@ -118,10 +119,11 @@ CONTROL_FLOW = [
           preamble="mov_imm r0l, 0; mov_imm r1, 0; mov_imm r2, 0; sum:;"
           "device_load r3, du0, r1 format=i32 mask=x; wait slot=0;"
           "iadd r2, r2, r3; iadd r1, r1, 1; while_icmp r1, 10 cond=ult nest=1;"
-          "jmp_exec_any sum; pop_exec nest=1; uniform_store r2l_r2h, 16 mask=xy"),
+          "jmp_exec_any sum; pop_exec nest=1;"
+          "uniform_store r2l_r2h, 16 mask=xy"),
     Probe("stop_under_a_mask", "stop ends only the active lanes.",
-          f"mov_imm r8, 1; if_icmp r1, 9 cond=ult nest=1; {FINISH}; wait slot=0;"
-          "stop; pop_exec nest=1; icmp_ballot r8, 0, 0 cond=ueq",
+          f"mov_imm r8, 1; if_icmp r1, 9 cond=ult nest=1; {FINISH};"
+          "wait slot=0; stop; pop_exec nest=1; icmp_ballot r8, 0, 0 cond=ueq",
           lambda lane: [1 if lane < 9 else -1 << 9]),
     Probe("barrier_after_an_end", "A SIMD group that has ended no longer "
           "counts at a barrier.",

@@ -119,7 +119,8 @@ def driver_steps(back_ends: list[str]) -> Iterator[Step]:
 def all_steps(back_ends: list[str]) -> list[Step]:
     steps = [Step("launch.example", run_example, False)]
     steps += [Step(name, partial(run_probe, probe), False,
-                   digest(probe.source(), probe.input_bytes(), probe.arguments()))
+                   digest(probe.source(), probe.input_bytes(),
+                          probe.arguments()))
               for name, probe in PROBES.items()]
     steps += [timing_step(f"timing.{parameter}.{name}", benchmark)
               for parameter, benchmarks in BENCHMARKS.items()

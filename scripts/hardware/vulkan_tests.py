@@ -36,7 +36,8 @@ def run_test(gpu: Gpu, back_end: str, name: str) -> Result:
 
 def picture_cases() -> dict[str, pictures.Case]:
     pipelines = [(shaders.split(), robust) for robust in (False, True)
-                 for shaders in workloads.VULKAN_PIPELINES if ".vert" in shaders]
+                 for shaders in workloads.VULKAN_PIPELINES
+                 if ".vert" in shaders]
     cases = [pictures.Case(shaders, robust, 1 + 1000 * index, DRAWS)
              for index, (shaders, robust) in enumerate(pipelines)]
     return {re.sub(r"\W", "_", str(case)): case for case in cases}
@@ -61,7 +62,8 @@ def lavapipe() -> dict[str, str] | None:
     return None
 
 
-def draw(gpu: Gpu, case: pictures.Case, back_end: str, reference: str) -> Result:
+def draw(gpu: Gpu, case: pictures.Case, back_end: str, reference: str
+         ) -> Result:
     """Fails if a picture is too far from lavapipe's, or from upstream's."""
     if reference != "lavapipe":
         states, tolerance = "any", pictures.BETWEEN_BACK_ENDS

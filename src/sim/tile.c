@@ -51,8 +51,8 @@ find_coords(const struct agxc_sim_group *group, struct agxc_operand coords,
    }
 }
 
-/* Where the instruction reaches into each lane's first sample, in bytes from the
- * start of the tile
+/* Where the instruction reaches into each lane's first sample, in bytes from
+ * the start of the tile
  */
 static ALWAYS_INLINE bool
 find_pixels(struct agxc_sim_group *group, const struct agxc_sim_op *op,
@@ -65,13 +65,15 @@ find_pixels(struct agxc_sim_group *group, const struct agxc_sim_op *op,
 
    unsigned offset = payload->tile.offset;
    unsigned elements = util_last_bit(components_of(group, &op->instr));
-   unsigned end = offset + elements * agxc_sim_element_size(payload->tile.format);
+   unsigned end =
+      offset + elements * agxc_sim_element_size(payload->tile.format);
 
    find_coords(group, coords, x, y);
    agxc_foreach_lane(l) {
       outside[l] = -(uint32_t)((x[l] >= tile.width) | (y[l] >= tile.height));
       pixels[l] =
-         (y[l] * tile.width + x[l]) * tile.samples * tile.sample_stride + offset;
+         (y[l] * tile.width + x[l]) * tile.samples * tile.sample_stride +
+         offset;
    }
 
    if (lanes && end > tile.sample_stride) {
@@ -82,8 +84,8 @@ find_pixels(struct agxc_sim_group *group, const struct agxc_sim_op *op,
 
    u_foreach_bit(l, lanes & agxc_sim_mask_of(outside)) {
       return agxc_sim_stop(group, op, 1u << l, AGXC_SIM_OUT_OF_BOUNDS,
-                           "pixel %u,%u is outside the %u x %u tile", x[l], y[l],
-                           tile.width, tile.height);
+                           "pixel %u,%u is outside the %u x %u tile", x[l],
+                           y[l], tile.width, tile.height);
    }
 
    return true;
@@ -240,15 +242,17 @@ read_elements(const struct agxc_sim_group *group,
    }
 }
 
-/* Joins narrow elements that fill whole words, since a store of each lane's word
- * costs no more than one of its byte. Returns the mask of those words, or 0.
+/* Joins narrow elements that fill whole words, since a store of each lane's
+ * word costs no more than one of its byte. Returns the mask of those words, or
+ * 0.
  */
 static ALWAYS_INLINE unsigned
 join_elements(uint32_t elements[4][AGXC_SIM_LANES], unsigned mask, size_t size)
 {
    if (size == 1 && mask == 0xf) {
       agxc_foreach_lane(l) {
-         elements[0][l] = (elements[0][l] & 0xff) | (elements[1][l] & 0xff) << 8 |
+         elements[0][l] = (elements[0][l] & 0xff) |
+                          (elements[1][l] & 0xff) << 8 |
                           (elements[2][l] & 0xff) << 16 | elements[3][l] << 24;
       }
 

@@ -74,12 +74,14 @@ class Images(CommandTest):
             ('linear,border', [0.5, 0, 0, 3.75]),
         ):
             self.gives('layout(binding = 0) uniform sampler2D t;',
-                       [f'texture(t, vec2({p}) / vec2(4, 2)).x' for p in places],
+                       [f'texture(t, vec2({p}) / vec2(4, 2)).x'
+                        for p in places],
                        expected, *RAMP, '--sampler=t=' + sampler)
 
     def test_fetches_offsets_gathers_and_missing_channels(self):
         self.gives('layout(binding = 0) uniform sampler2D t;', [
-            'texelFetch(t, ivec2(2, 1), 0).x', 'texelFetch(t, ivec2(4, 1), 0).x',
+            'texelFetch(t, ivec2(2, 1), 0).x',
+            'texelFetch(t, ivec2(4, 1), 0).x',
             'texelFetchOffset(t, ivec2(3, 0), 0, ivec2(-2, 1)).x',
             'textureLodOffset(t, vec2(0.9), 0, ivec2(-1, -1)).x',
             'dot(textureGather(t, vec2(0.5)), vec4(1000, 100, 10, 1))',
@@ -114,7 +116,8 @@ class Images(CommandTest):
              ['texture(t, vec3(-1, 0, 0)).x', 'texture(t, vec3(0, 0, 1)).x'],
              [1, 4]),
             ('CubeArray', '1x1x12', 12,
-             ['texture(t, vec4(0, -1, 0, 5)).x', 'textureSize(t, 0).z'], [9, 2]),
+             ['texture(t, vec4(0, -1, 0, 5)).x', 'textureSize(t, 0).z'],
+             [9, 2]),
             ('Buffer', 'r32f', 20000,
              ['texelFetch(t, 17000).x', 'textureSize(t)'], [17000, 20000]),
         ):
@@ -154,7 +157,8 @@ class Images(CommandTest):
             'layout(push_constant) uniform P { float x; };'
             'layout(binding = 0) uniform texture1D t[2];'
             'layout(set = 1, binding = 0) uniform sampler s[2];',
-            'o[i] = texture(nonuniformEXT(sampler1D(t[i % 2], s[i / 2])), x).x;',
+            'o[i] = texture('
+            'nonuniformEXT(sampler1D(t[i % 2], s[i / 2])), x).x;',
             '--groups=1', '--value=push=f32:1.25', '--value=t=f32:1,2',
             '--image=t=2', '--value=t[1]=f32:3,4', '--image=t[1]=2',
             '--sampler=s[1]=repeat', '--value=9=f32:0*4',
@@ -177,7 +181,8 @@ class Images(CommandTest):
                     f'layout(binding = 0, r32i) uniform iimage{kind} m;',
                     f'imageStore(m, {place}, imageLoad(m, {place}) * 5);'
                     f'imageStore(m, {place} * 100, ivec4(9));' + atomic,
-                    '--groups=1', f'--value=m=i32:1*{count}', '--image=m=' + size,
+                    '--groups=1', f'--value=m=i32:1*{count}',
+                    '--image=m=' + size,
                     f'--expect=m=i32:1*{index},{7 if atomic else 5}' +
                     f',1*{count - index - 1}' * (index < count - 1))
 

@@ -48,7 +48,7 @@ LAYOUT = [
 
 
 class RealPipelines(CommandTest):
-    """Another program, through Vulkan's loader, has the driver print its code."""
+    """Another program has the driver print its code, through the loader."""
 
     @classmethod
     def setUpClass(cls):
@@ -75,7 +75,8 @@ class RealPipelines(CommandTest):
                     for form in state['formats'])
         yield from (f'--attribute={at}={name("Format", form)}:{stride}' +
                     ':instance' * rate
-                    for at, (form, stride, rate) in enumerate(state['attributes']))
+                    for at, (form, stride, rate)
+                    in enumerate(state['attributes']))
         if state['blends']:
             yield '--blend=' + ','.join(
                 map(name, ['BlendFactor', 'BlendFactor', 'BlendOp'] * 2,
@@ -139,7 +140,8 @@ class RealPipelines(CommandTest):
         print(f'{len(cases)} pipelines, {parts} programs', file=sys.stderr)
 
     def test_other_state_gives_other_bytes(self):
-        files = [self.built / name for name in ('skinned.vert.spv', 'lit.frag.spv')]
+        files = [self.built / name
+                 for name in ('skinned.vert.spv', 'lit.frag.spv')]
         state, theirs = self.from_the_driver('plain', 1, files)
 
         for option, expected in (
@@ -183,7 +185,8 @@ class Stages(CommandTest):
                          ['a.frag', 'a.frag#epilog'])
         self.assertEqual(self.shown('a.vert', '--dynamic-vertex-input'),
                          ['a.vert#prolog', 'a.vert'])
-        self.assertIn('st_tile', self.compile('-S', 'a.frag', '--part=epilog').out)
+        self.assertIn('st_tile',
+                      self.compile('-S', 'a.frag', '--part=epilog').out)
         self.assertIn(
             'choose one with --part',
             self.compile('a.frag', '--samples=4', '-o', 'x', status=1).err)
@@ -220,8 +223,8 @@ class Stages(CommandTest):
             'SamplerState how : register(s1);'
             'float4 main(float2 uv : TEXCOORD0) : SV_TARGET'
             '{ return map.Sample(how, uv); }')
-        self.execute(['glslangValidator', '-V', '-D', '-S', 'frag', '-e', 'main',
-                      'a.hlsl', '-o', 'hlsl.spv'])
+        self.execute(['glslangValidator', '-V', '-D', '-S', 'frag', '-e',
+                      'main', 'a.hlsl', '-o', 'hlsl.spv'])
         self.assertEqual(
             self.binary('hlsl.spv'),
             self.binary('hlsl.spv', '--descriptor=1=combined_image_sampler'))
@@ -240,10 +243,12 @@ class Stages(CommandTest):
 
         # With soft faults, the driver checks a load's result, not its address.
         for value in 0, 1:
-            nir = self.compile('a.frag', '--robustness=2', '--print-before=lower',
+            nir = self.compile('a.frag', '--robustness=2',
+                               '--print-before=lower',
                                f'--key=dev.soft_fault={value}').out
-            self.assertEqual('@load_global_constant' in nir, True)
-            self.assertEqual('umin' in nir and '@load_global ' in nir, not value)
+            self.assertIn('@load_global_constant', nir)
+            self.assertEqual('umin' in nir and '@load_global ' in nir,
+                             not value)
 
     def test_the_listing_has_source_lines_and_the_same_bytes(self):
         listing = self.compile('--listing', 'a.frag', '-o', 'listed').out
@@ -259,9 +264,11 @@ class Stages(CommandTest):
              'layout(points, max_vertices = 1, max_primitives = 1) out;'
              'void main() {}', 'lacks VK_EXT_mesh_shader'),
             ('vert', 'layout(location = 0) in double x;'
-             'void main() { gl_Position = vec4(x * x); }', 'lacks shaderFloat64'),
+             'void main() { gl_Position = vec4(x * x); }',
+             'lacks shaderFloat64'),
             ('vert', 'layout(location = 20) in vec4 x;'
-             'void main() { gl_Position = x; }', 'maxVertexInputAttributes is 16'),
+             'void main() { gl_Position = x; }',
+             'maxVertexInputAttributes is 16'),
             ('vert', 'layout(push_constant) uniform P { float a; mat4 m[4]; };'
              'void main() { gl_Position = m[3][0]; }',
              'maxPushConstantsSize is 256, and this needs 272'),
@@ -276,7 +283,8 @@ class Stages(CommandTest):
         for option, status, message in (
             ('--samples=8', 1, 'lacks rendering with 8 samples'),
             ('--color-format=bc7_unorm_block', 1, 'cannot render to'),
-            ('--color-format=r8_uint', 1, 'a.frag: error: location 0 holds floats'),
+            ('--color-format=r8_uint', 1,
+             'a.frag: error: location 0 holds floats'),
             ('--attribute=0=r64_sfloat', 1, 'lacks the vertex format'),
             ('--stride=4000', 1, 'maxVertexInputBindingStride'),
             ('--topology=patch_list', 1, 'patches need'),
@@ -296,7 +304,8 @@ class Stages(CommandTest):
 
         for at in range(5, len(words), 7):
             changed = words[:at] + [words[at] ^ 5] + words[at + 1:]
-            self.write(f'bad/{at}.spv', struct.pack(f'<{len(words)}I', *changed))
+            self.write(f'bad/{at}.spv',
+                       struct.pack(f'<{len(words)}I', *changed))
 
         (self.folder / 'tmp').mkdir()
         result = self.compile('bad', status=1,
@@ -304,7 +313,8 @@ class Stages(CommandTest):
         answered = re.findall(r'^bad/(\d+)(?: - FS|\.spv: error)',
                               result.out + result.err, re.M)
 
-        self.assertEqual(sorted(map(int, answered)), list(range(5, len(words), 7)))
+        self.assertEqual(sorted(map(int, answered)),
+                         list(range(5, len(words), 7)))
         self.assertIn('the driver cannot compile it: SPIR-V offset', result.err)
         self.assertEqual(list((self.folder / 'tmp').iterdir()), [])
 

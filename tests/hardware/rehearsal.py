@@ -31,8 +31,8 @@ class Rehearsal(unittest.TestCase):
 
     @classmethod
     def rehearse(cls, *options, **variables):
-        done = call("hardware-report", "--virtual", "--no-build", "-o", cls.file,
-                    *options, **variables)
+        done = call("hardware-report", "--virtual", "--no-build", "-o",
+                    cls.file, *options, **variables)
         assert done.returncode == 0, done.stdout + done.stderr
         return json.loads(cls.file.read_text())
 

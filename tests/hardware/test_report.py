@@ -94,7 +94,8 @@ class SmallRehearsal(Rehearsal):
                 ('"cores": 8', '"cores": "8"', "the device has no int 'cores'"),
                 ('"cores": 8', '"cores": 0', "no cores"),
                 ('"ran"', '"odd"', "unknown status"),
-                ('"output": "', '"output": "x', "probes.popcount has an output"),
+                ('"output": "', '"output": "x',
+                 "probes.popcount has an output"),
                 ('"sums": "', '"sums": "x', "sums that are not numbers"),
                 ('"trips": 1', '"trips": 0', "no two times")]:
             self.file.write_text(text.replace(old, new))
@@ -126,7 +127,8 @@ class OtherDevices(Rehearsal):
     def test_each_timing_parameter_of_another_device_is_found(self):
         values = dict(
             issue_interval=1.5, jump_latency=12, fetch_latency=200,
-            code_bytes=8192, access_cost=3, word_cost=2, threadgroup_blocking=28,
+            code_bytes=8192, access_cost=3, word_cost=2,
+            threadgroup_blocking=28,
             threadgroup_drain=21, threadgroup_latency=55, barrier_latency=70,
             l1_latency=90, l2_latency=200, load_latency=700, cores=6,
             max_threads=2048, threadgroup_bytes=40960, l1_bandwidth=40,
@@ -153,8 +155,8 @@ class OtherDevices(Rehearsal):
         self.gpu.environment["AGXC_VGPU_STEP_LIMIT"] = str(2 ** 60)
 
         def hang(gpu):
-            self.assertEqual(report_file.load(self.file)["steps"]["probes.hang"],
-                             {"status": "started"})
+            steps = report_file.load(self.file)["steps"]
+            self.assertEqual(steps["probes.hang"], {"status": "started"})
             with mock.patch.object(gpu, "patience", 0.05):
                 return steps.run_probe(endless, gpu)
 
@@ -217,15 +219,18 @@ class OtherDevices(Rehearsal):
         secrets = ["zoe", "Example", "Zoes-MacBook", "C02XK1ZZJGH5", "thesis",
                    "3f2504e0-4f89-11d3-9a0c-0305e82c3301", "a4:83:e7:00:11:22",
                    getpass.getuser(), str(self.folder)]
-        message = (f"assertion in /home/Zoe Example/thesis/x.c by zoe ({secrets[7]}) "
+        message = ("assertion in /home/Zoe Example/thesis/x.c "
+                   f"by zoe ({secrets[7]}) "
                    "on Zoes-MacBook.local, serial C02XK1ZZJGH5, ~/thesis, "
                    + " ".join(secrets[5:]))
 
         def leak(gpu):
             gpu.execute(["sh", "-c", 'echo "$0" >&2; exit 1', message], {})
 
-        with mock.patch.dict("os.environ", HOME="/home/Zoe Example", USER="zoe"), \
-                mock.patch("socket.gethostname", lambda: "Zoes-MacBook.local"), \
+        account = {"HOME": "/home/Zoe Example", "USER": "zoe"}
+        host = "Zoes-MacBook.local"
+        with mock.patch.dict("os.environ", account), \
+                mock.patch("socket.gethostname", lambda: host), \
                 mock.patch("platform.release", lambda: "6.14.2-zoe+"):
             report = self.collect(steps.Step("probes.leak", leak, False),
                                   self.step("probes.popcount"))

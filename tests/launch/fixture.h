@@ -26,7 +26,7 @@ using Words = std::vector<uint32_t>;
 class Launch : public testing::Test {
  public:
    /* Returns 0 or an errno. */
-   int serve(int fd, unsigned long request, void *argument);
+   int serve(int node, unsigned long request, void *argument);
 
  protected:
    void SetUp() override;

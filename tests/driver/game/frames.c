@@ -5,8 +5,8 @@
  *
  * Each frame replaces the file that AGXC_FRAME names, as a PPM image whose
  * comment gives the seconds since the frame before: by the clock, and of
- * processor time in all threads. In the virtual GPU's profile, a frame's work is
- * labelled "frame", and what follows it "saving".
+ * processor time in all threads. In the virtual GPU's profile, a frame's work
+ * is labelled "frame", and what follows it "saving".
  */
 
 #define _GNU_SOURCE 1
@@ -87,7 +87,8 @@ save(void *window, double seconds, double processor_seconds)
    }
 
    read_pixels(0, 0, width, height, GL_RGBA, GL_UNSIGNED_BYTE, pixels);
-   fprintf(file, "P6\n# %f %f\n%d %d\n255\n", seconds, processor_seconds, width, height);
+   fprintf(file, "P6\n# %f %f\n%d %d\n255\n", seconds, processor_seconds, width,
+           height);
 
    for (int y = height - 1; y >= 0; y--) {
       for (int x = 0; x < width; x++)

@@ -9,7 +9,8 @@
 #define LONGEST_COUNTED_RUN (1 << 26)
 
 static void
-measure(const struct agxc_campaign *campaign, struct agxc_candidate *candidate)
+measure(const struct agxc_campaign *campaign,
+        struct agxc_search_candidate *candidate)
 {
    const struct agxc_exploration *found = &candidate->exploration;
    const struct agxc_function *main = &campaign->incoming->main;
@@ -42,10 +43,11 @@ measure(const struct agxc_campaign *campaign, struct agxc_candidate *candidate)
    candidate->novelty += 4 * outcomes;
 }
 
-struct agxc_candidate *
+struct agxc_search_candidate *
 agxc_create_candidate(void *mem_ctx, const struct util_dynarray *assignments)
 {
-   struct agxc_candidate *candidate = rzalloc(mem_ctx, struct agxc_candidate);
+   struct agxc_search_candidate *candidate =
+      rzalloc(mem_ctx, struct agxc_search_candidate);
    util_dynarray_init(&candidate->assignments, candidate);
 
    if (assignments) {
@@ -91,7 +93,7 @@ counted_steps(const nir_shader *shader)
 
 static uint64_t
 step_limit(const struct agxc_campaign *campaign,
-           const struct agxc_candidate *candidate)
+           const struct agxc_search_candidate *candidate)
 {
    const struct agxc_inputs *inputs = candidate->run->inputs;
    uint64_t groups = (uint64_t)inputs->simd_groups * inputs->workgroups;
@@ -116,7 +118,7 @@ step_limit(const struct agxc_campaign *campaign,
 
 uint64_t
 agxc_run_candidate(const struct agxc_campaign *campaign,
-                   struct agxc_candidate *candidate,
+                   struct agxc_search_candidate *candidate,
                    const struct agxc_style *style,
                    struct agxc_exploration settings)
 {

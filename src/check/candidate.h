@@ -7,7 +7,7 @@
 
 #include "check/search.h"
 
-struct agxc_candidate {
+struct agxc_search_candidate {
    struct agxc_run *run;
    struct agxc_exploration exploration;
    struct util_dynarray assignments;
@@ -31,14 +31,14 @@ struct agxc_candidate {
 };
 
 /* It starts with a copy of `assignments`, which may be NULL. */
-struct agxc_candidate *
+struct agxc_search_candidate *
 agxc_create_candidate(void *mem_ctx, const struct util_dynarray *assignments);
 
 /* `settings` has the fields of the exploration that the caller sets. Returns
  * the steps taken.
  */
 uint64_t agxc_run_candidate(const struct agxc_campaign *campaign,
-                            struct agxc_candidate *candidate,
+                            struct agxc_search_candidate *candidate,
                             const struct agxc_style *style,
                             struct agxc_exploration settings);
 

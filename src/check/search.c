@@ -51,7 +51,7 @@ struct input_search {
    uint8_t *attempts;
 
    /* These may be the same. The base, one of the others, is what is mutated. */
-   struct agxc_candidate *best, *last, *base;
+   struct agxc_search_candidate *best, *last, *base;
 };
 
 struct agxc_campaign *
@@ -120,7 +120,7 @@ choose_style(const struct input_search *search)
 /* Extreme values are there to reach undefined corners, so they get more room.
  */
 static bool
-is_well_defined(const struct agxc_candidate *candidate)
+is_well_defined(const struct agxc_search_candidate *candidate)
 {
    return !candidate->run->unfinished &&
           candidate->defined >=
@@ -132,7 +132,8 @@ is_well_defined(const struct agxc_candidate *candidate)
  * effects, to reach the code behind such branches.
  */
 static double
-score(const struct input_search *search, const struct agxc_candidate *candidate)
+score(const struct input_search *search,
+      const struct agxc_search_candidate *candidate)
 {
    double dilution = (double)candidate->tally.undefined /
                      MAX2((double)search->campaign->compared, 1);
@@ -161,7 +162,7 @@ static unsigned
 missed_instrs(const struct input_search *search, nir_block *first,
               nir_block *last)
 {
-   const struct agxc_candidate *base = search->base;
+   const struct agxc_search_candidate *base = search->base;
    nir_block **blocks = search->campaign->incoming->main.blocks;
    bool has_effects = base->run->effects.count;
    unsigned count = 0;
@@ -213,7 +214,8 @@ weight_of(const struct input_search *search, const struct agxc_goal *goal)
 
 /* Solves for one branch, drawn with a weight of the unrun code behind it. */
 static bool
-aim_at_branch(struct input_search *search, struct agxc_candidate *candidate)
+aim_at_branch(struct input_search *search,
+              struct agxc_search_candidate *candidate)
 {
    struct agxc_constraints *constraints =
       &search->base->exploration.constraints;
@@ -257,7 +259,8 @@ aim_at_branch(struct input_search *search, struct agxc_candidate *candidate)
  * that tests a result shows that result only if all its parts compare equal.
  */
 static bool
-flip_comparisons(struct input_search *search, struct agxc_candidate *candidate)
+flip_comparisons(struct input_search *search,
+                 struct agxc_search_candidate *candidate)
 {
    const struct agxc_exploration *found = &search->best->exploration;
    unsigned rarity = 1 << search->flips++;
@@ -280,7 +283,7 @@ flip_comparisons(struct input_search *search, struct agxc_candidate *candidate)
 
 /* Takes away the feature that most likely made effects undefined. */
 static bool
-make_milder(const struct agxc_candidate *last, struct agxc_style *style)
+make_milder(const struct agxc_search_candidate *last, struct agxc_style *style)
 {
    /* A bound that grows through an exponential leaves no bound at all. */
    bool has_no_other_cause = !last->run->undefined && !style->edge_values &&
@@ -317,10 +320,10 @@ make_milder(const struct agxc_candidate *last, struct agxc_style *style)
 }
 
 static bool
-repair(struct input_search *search, struct agxc_candidate *candidate,
+repair(struct input_search *search, struct agxc_search_candidate *candidate,
        struct agxc_style *style)
 {
-   struct agxc_candidate *last = search->last;
+   struct agxc_search_candidate *last = search->last;
    struct agxc_constraints *constraints = &last->exploration.constraints;
    unsigned failures = 0;
 
@@ -342,7 +345,8 @@ repair(struct input_search *search, struct agxc_candidate *candidate,
 static bool
 is_worth_repairing(const struct input_search *search)
 {
-   const struct agxc_candidate *last = search->last, *best = search->best;
+   const struct agxc_search_candidate *last = search->last,
+                                      *best = search->best;
 
    return !last->run->unfinished && last->tally.undefined &&
           !is_well_defined(last) && last->repairs < MAX_REPAIRS &&
@@ -350,11 +354,11 @@ is_worth_repairing(const struct input_search *search)
 }
 
 /* Returns NULL if there is nothing more to try. */
-static struct agxc_candidate *
+static struct agxc_search_candidate *
 plan_try(struct input_search *search, struct agxc_style *style)
 {
-   const struct agxc_candidate *best = search->best;
-   struct agxc_candidate *candidate;
+   const struct agxc_search_candidate *best = search->best;
+   struct agxc_search_candidate *candidate;
 
    if (best && is_worth_repairing(search)) {
       candidate =
@@ -416,8 +420,8 @@ try_once(struct input_search *search)
 {
    struct agxc_campaign *campaign = search->campaign;
    struct agxc_style style;
-   struct agxc_candidate *candidate = plan_try(search, &style);
-   struct agxc_candidate *best = search->best;
+   struct agxc_search_candidate *candidate = plan_try(search, &style);
+   struct agxc_search_candidate *best = search->best;
 
    if (!candidate)
       return false;
@@ -465,7 +469,7 @@ static bool
 may_try_again(const struct input_search *search)
 {
    const struct agxc_campaign *campaign = search->campaign;
-   const struct agxc_candidate *best = search->best;
+   const struct agxc_search_candidate *best = search->best;
    unsigned tries = campaign->options->tries ?: MAX_TRIES;
 
    if (!campaign->incoming->has_effects)
@@ -485,7 +489,7 @@ may_try_again(const struct input_search *search)
 }
 
 static void
-add_coverage(struct agxc_campaign *campaign, struct agxc_candidate *best)
+add_coverage(struct agxc_campaign *campaign, struct agxc_search_candidate *best)
 {
    const struct agxc_reference *incoming = campaign->incoming;
    bool has_new_lookup = false;

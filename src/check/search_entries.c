@@ -41,9 +41,9 @@ static struct agxc_run *
 search_entries_from(struct agxc_campaign *campaign,
                     const struct agxc_inputs *base)
 {
-   struct agxc_candidate *scout =
+   struct agxc_search_candidate *scout =
       agxc_create_candidate(NULL, base->assignments);
-   struct agxc_candidate *candidate =
+   struct agxc_search_candidate *candidate =
       agxc_create_candidate(campaign, base->assignments);
    struct agxc_constraints *constraints = &scout->exploration.constraints;
    unsigned first =

@@ -19,7 +19,7 @@ agxc_meet_expectations(void *mem_ctx, struct agxc_campaign *campaign,
                        const struct agxc_inputs *inputs,
                        const struct agxc_exploration *selected)
 {
-   struct agxc_candidate *candidate =
+   struct agxc_search_candidate *candidate =
       agxc_create_candidate(mem_ctx, inputs->assignments);
    const nir_alu_instr *last = NULL;
 

@@ -29,7 +29,7 @@ struct agxc_device {
    uint64_t code_base;
    struct util_vma_heap code_heap, data_heap;
 
-   /* Of struct agxc_allocation: those that the caller has as buffers */
+   /* Of struct agxc_gpu_memory: those that the caller has as buffers */
    struct list_head buffers;
 
    /* The library's own programs, which are uploaded on first use */
@@ -76,7 +76,7 @@ struct agxc_allocation_request {
    uint64_t alignment, address;
 };
 
-struct agxc_allocation {
+struct agxc_gpu_memory {
    struct agxc_buffer buffer;
    struct agxc_device *device;
    struct list_head link;
@@ -90,7 +90,7 @@ struct agxc_allocation {
 };
 
 /* ralloc_free releases it. */
-struct agxc_allocation *agxc_allocate(void *mem_ctx, struct agxc_device *device,
+struct agxc_gpu_memory *agxc_allocate(void *mem_ctx, struct agxc_device *device,
                                       struct agxc_allocation_request request,
                                       struct agxc_error *error);
 

@@ -30,7 +30,7 @@ struct job_record {
 struct agxc_job {
    struct agxc_device *device;
    enum agxc_job_status status;
-   const struct agxc_allocation *record;
+   const struct agxc_gpu_memory *record;
 
    /* The kernel's handles, or 0 */
    uint32_t fence, timestamps;

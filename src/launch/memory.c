@@ -16,7 +16,7 @@
 #define GUARD_BYTES AGXC_GPU_PAGE_BYTES
 
 static bool
-change_binding(const struct agxc_allocation *allocation, uint32_t flags,
+change_binding(const struct agxc_gpu_memory *allocation, uint32_t flags,
                struct agxc_error *error)
 {
    const struct drm_asahi_gem_bind_op op = {
@@ -39,7 +39,7 @@ change_binding(const struct agxc_allocation *allocation, uint32_t flags,
 static void
 release(void *data)
 {
-   struct agxc_allocation *allocation = data;
+   struct agxc_gpu_memory *allocation = data;
    struct agxc_error ignored;
 
    if (list_is_linked(&allocation->link))
@@ -65,7 +65,7 @@ release(void *data)
 }
 
 static bool
-choose_address(struct agxc_allocation *allocation,
+choose_address(struct agxc_gpu_memory *allocation,
                const struct agxc_allocation_request *request,
                struct agxc_error *error)
 {
@@ -92,7 +92,7 @@ choose_address(struct agxc_allocation *allocation,
 }
 
 static bool
-create_and_bind(struct agxc_allocation *allocation, unsigned flags,
+create_and_bind(struct agxc_gpu_memory *allocation, unsigned flags,
                 struct agxc_error *error)
 {
    bool is_private = !(flags & AGXC_ALLOCATE_SHARED);
@@ -117,7 +117,7 @@ create_and_bind(struct agxc_allocation *allocation, unsigned flags,
 }
 
 static bool
-map(struct agxc_allocation *allocation, struct agxc_error *error)
+map(struct agxc_gpu_memory *allocation, struct agxc_error *error)
 {
    struct drm_asahi_gem_mmap_offset request = {.handle = allocation->handle};
    if (!agxc_request(allocation->device, DRM_IOCTL_ASAHI_GEM_MMAP_OFFSET,
@@ -133,12 +133,12 @@ map(struct agxc_allocation *allocation, struct agxc_error *error)
    return true;
 }
 
-struct agxc_allocation *
+struct agxc_gpu_memory *
 agxc_allocate(void *mem_ctx, struct agxc_device *device,
               struct agxc_allocation_request request, struct agxc_error *error)
 {
-   struct agxc_allocation *allocation =
-      rzalloc(mem_ctx, struct agxc_allocation);
+   struct agxc_gpu_memory *allocation =
+      rzalloc(mem_ctx, struct agxc_gpu_memory);
 
    assert(request.size);
    allocation->device = device;
@@ -161,7 +161,7 @@ bool
 agxc_find_address(const struct agxc_device *device, const void *data,
                   size_t size, uint64_t *address)
 {
-   list_for_each_entry(struct agxc_allocation, each, &device->buffers, link) {
+   list_for_each_entry(struct agxc_gpu_memory, each, &device->buffers, link) {
       uintptr_t offset = (uintptr_t)data - (uintptr_t)each->buffer.data;
 
       if (offset < each->buffer.size && size <= each->buffer.size - offset) {
@@ -184,7 +184,7 @@ agxc_create_buffer(struct agxc_device *device, size_t size,
       return NULL;
    }
 
-   struct agxc_allocation *allocation = agxc_allocate(
+   struct agxc_gpu_memory *allocation = agxc_allocate(
       device, device, (struct agxc_allocation_request){.size = size}, error);
    if (!allocation)
       return NULL;
@@ -196,6 +196,6 @@ agxc_create_buffer(struct agxc_device *device, size_t size,
 void
 agxc_free_buffer(const struct agxc_buffer *buffer)
 {
-   static_assert(offsetof(struct agxc_allocation, buffer) == 0, "it is first");
+   static_assert(offsetof(struct agxc_gpu_memory, buffer) == 0, "it is first");
    ralloc_free((void *)buffer);
 }

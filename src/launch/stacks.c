@@ -154,7 +154,7 @@ allocate_stacks(struct agxc_device *device, struct agxc_stacks *stacks,
       .alignment = block,
    };
 
-   struct agxc_allocation *memory =
+   struct agxc_gpu_memory *memory =
       agxc_allocate(stacks, device, request, error);
    if (!memory)
       return false;

@@ -189,7 +189,7 @@ agxc_encode_stream(void *mem_ctx, struct agxc_device *device,
    for (unsigned i = 0; i < count; i++)
       request.size += most_data(&launches[i]);
 
-   struct agxc_allocation *memory =
+   struct agxc_gpu_memory *memory =
       agxc_allocate(mem_ctx, device, request, error);
    if (!memory)
       return false;

@@ -148,7 +148,7 @@ copy_binary(struct agxc_device_kernel *uploaded, struct agxc_error *error)
       .flags = AGXC_ALLOCATE_CODE | AGXC_ALLOCATE_READ_ONLY,
    };
 
-   struct agxc_allocation *memory =
+   struct agxc_gpu_memory *memory =
       agxc_allocate(uploaded, device, request, error);
    if (!memory)
       return false;

@@ -40,7 +40,7 @@ agxc_nir_lower_integer_division(nir_shader *nir)
 {
    const nir_lower_idiv_options options = {.allow_fp16 = true};
 
-   /* There is no 8-bit multiply, so constant divisors use 16 bits. */
+   /* There is no 8-bit multiply, so an 8-bit division takes the general way. */
    bool progress = nir_opt_idiv_const(nir, 16);
 
    nir_shader_alu_pass(nir, mark_as_old, nir_metadata_all, NULL);

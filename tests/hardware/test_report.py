@@ -155,8 +155,8 @@ class OtherDevices(Rehearsal):
         self.gpu.environment["AGXC_VGPU_STEP_LIMIT"] = str(2 ** 60)
 
         def hang(gpu):
-            steps = report_file.load(self.file)["steps"]
-            self.assertEqual(steps["probes.hang"], {"status": "started"})
+            so_far = report_file.load(self.file)["steps"]
+            self.assertEqual(so_far["probes.hang"], {"status": "started"})
             with mock.patch.object(gpu, "patience", 0.05):
                 return steps.run_probe(endless, gpu)
 

@@ -183,6 +183,22 @@ TEST_F(Select, ReadsOfASpecialRegisterMergeUnlessItDependsOnTheMask)
                             {twice("load_helper_op_id_agx"), 2}});
 }
 
+/* The hardware puts the next request in these registers after a doorbell, so
+ * no read may cross one.
+ */
+TEST_F(Select, EachRequestOfTheHelperIsReadAnew)
+{
+   for (std::string part : {"op_id", "arg_lo", "arg_hi"}) {
+      const std::string load = " = @load_helper_" + part + "_agx;";
+
+      expect_counts("get_sr .*\\+volatile",
+                    {{constant(20, 8, "0x20") + "32 %21" + load +
+                         "@doorbell_agx (%20); 32 %22" + load +
+                         "32 %50 = ixor %21, %22" + keep("%50"),
+                      2}});
+   }
+}
+
 /* A shuffle is needed for each value that the low two bits of the index take.
  */
 TEST_F(Select, OneShuffleServesWhereTheLanesOfEachQuadAgree)

@@ -6,18 +6,20 @@
 #extension GL_GOOGLE_include_directive : require
 #include "common.glsl"
 
-void main()
+float merge(float value, uint run)
 {
-   float value = x[ID];
+   [[unroll]] for (uint step = run / 2; step > 0; step /= 2) {
+      float other = subgroupShuffleXor(value, step);
+      bool low = ((SELF & step) == 0) == ((SELF & run) == 0);
 
-   [[unroll]] for (uint run = 2; run <= 32; run *= 2) {
-      [[unroll]] for (uint step = run / 2; step > 0; step /= 2) {
-         float other = subgroupShuffleXor(value, step);
-         bool low = ((SELF & step) == 0) == ((SELF & run) == 0);
-
-         value = low ? min(value, other) : max(value, other);
-      }
+      value = low ? min(value, other) : max(value, other);
    }
 
-   y[ID] = value;
+   return value;
+}
+
+// NIR unrolls no loop around that one, and the shuffles need constant steps.
+void main()
+{
+   y[ID] = merge(merge(merge(merge(merge(x[ID], 2), 4), 8), 16), 32);
 }

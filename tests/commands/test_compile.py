@@ -89,7 +89,8 @@ class Inputs(CommandTest):
         self.addCleanup(os.close, master)
         self.addCleanup(os.close, terminal)
         inputs = self.dump('a'), self.dump('b')
-        self.compile(*inputs, stderr=terminal, env={'TERM': 'xterm'})
+        self.compile(*inputs, stderr=terminal,
+                     env=dict(os.environ, TERM='xterm'))
         self.assertIn(b'] 1/2', os.read(master, 4096))
         self.assertEqual(self.compile(*inputs).err, '')
 

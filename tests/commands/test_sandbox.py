@@ -15,6 +15,9 @@ from commands import BUILD, SANITIZED, SAXPY, CommandTest
 COMPILE = BUILD / 'src/tools/agx_compile'
 ENDLESS = [COMPILE, '--check', '--seeds=1000000', SAXPY]
 
+needs_real_limits = unittest.skipIf('QEMU_LD_PREFIX' in os.environ,
+                                    'qemu itself would meet the limit')
+
 
 class Kills(CommandTest):
 
@@ -84,6 +87,7 @@ class Limits(CommandTest):
         self.assertEqual(result.returncode, 1, result.err)
         self.assertIn(message, result.err)
 
+    @needs_real_limits
     @unittest.skipIf(SANITIZED, 'a sanitizer needs terabytes of address space')
     def test_memory(self):
         shader = self.glsl('layout(binding = 0) buffer B { uint x[]; };'
@@ -92,6 +96,7 @@ class Limits(CommandTest):
         self.squeeze(shader, resource.RLIMIT_AS, 64 << 20, 0.75,
                      "out of memory at the system's limit")
 
+    @needs_real_limits
     def test_stack(self):
         """Loops around a barrier are not flattened, so passes recurse."""
         shader = self.glsl('layout(local_size_x = 64) in;'

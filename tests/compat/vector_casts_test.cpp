@@ -21,11 +21,14 @@ class VectorCasts : public Reproducer {
    }
 };
 
+/* Without assertions it overruns an array, which need not crash. */
+#ifndef NDEBUG
 TEST_F(VectorCasts, MesaCrashesOnAByteOfAWideVector)
 {
    load_byte();
    EXPECT_DEATH(nir_opt_deref(b->shader), "");
 }
+#endif
 
 TEST_F(VectorCasts, WeLoadItsFirstElement)
 {

@@ -77,6 +77,10 @@ spawn_and_wait(void *mem_ctx, const struct child_program *child, FILE *input,
    if (WIFSIGNALED(status))
       return agxc_fail(error, "%s: %s", program, strsignal(WTERMSIG(status)));
 
+   /* POSIX lets a failure to start show only as this status. */
+   if (WEXITSTATUS(status) == 127)
+      return agxc_fail(error, "cannot run %s; %s", program, child->advice);
+
    return !WEXITSTATUS(status) || agxc_fail(error, "%s failed", program);
 }
 

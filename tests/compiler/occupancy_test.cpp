@@ -2,15 +2,29 @@
 
 /* A core has 104 Ki register halves and 60 KiB of threadgroup memory. */
 
+#include <algorithm>
+#include <vector>
+
 #include "schedule_fixture.h"
 
 namespace {
 
-/* The driver's table */
-const shim_step steps[] = {
-   {104, 1024}, {112, 896}, {128, 832}, {136, 768}, {144, 704},
-   {160, 640},  {184, 576}, {208, 512}, {232, 448}, {256, 384},
-};
+/* Threads come 64 at a time, and a thread's halves 8 at a time. */
+std::vector<shim_step>
+steps_that_fill_a_core()
+{
+   std::vector<shim_step> steps;
+
+   for (unsigned threads = 1024; threads >= 384; threads -= 64) {
+      unsigned halves = std::min(104 * 1024 / threads / 8 * 8, 256u);
+      if (steps.empty() || halves > steps.back().halves)
+         steps.push_back({halves, threads});
+   }
+
+   return steps;
+}
+
+const std::vector<shim_step> steps = steps_that_fill_a_core();
 
 class Occupancy : public SchedulerPart {
  protected:
@@ -35,7 +49,11 @@ class Occupancy : public SchedulerPart {
 
 TEST_F(Occupancy, FallsInTheDriversSteps)
 {
-   const shim_step *step = steps;
+   const shim_step *step = steps.data();
+
+   /* Mesa's driver counts ten steps, and has none for 960 threads. */
+   ASSERT_EQ(steps.size(), 10u);
+   ASSERT_EQ(steps[1].threads, 896u);
 
    for (unsigned halves = 0; halves <= 256; halves++) {
       step += halves > step->halves;
